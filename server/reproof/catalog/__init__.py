@@ -1,0 +1,1 @@
+"""Rule text, loaded from packs."""

@@ -1,0 +1,1 @@
+"""A scan from end to end: list, read, assemble, judge."""

@@ -1,0 +1,134 @@
+"""What the readers made of each file, remembered in memory and in the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from reproof.engine.parallel import Result, Task, digest_of, read_all
+from reproof.model import limits
+from reproof.model.facts.common import Fact, Gap
+from reproof.model.tree import Tree
+from reproof.project.view import Reading, Request
+from reproof.readers import dispatch
+from reproof.store import codec
+from reproof.store.cache import Cache, Row
+from reproof.workspace.files import Stamp, if_settled, stamp_of
+
+# Files done, and files to do.
+Progress = Callable[[int, int], None]
+
+
+class _Entry(NamedTuple):
+    stamp: Stamp | None
+    digest: bytes | None
+    reading: Reading
+
+
+def group(facts: Iterable[Fact]) -> Reading:
+    by_type: dict[type, list[Any]] = {}
+    for fact in facts:
+        by_type.setdefault(type(fact), []).append(fact)
+    return {kind: tuple(facts) for kind, facts in by_type.items()}
+
+
+class Readings:
+    def __init__(self, root: str, cache: Cache) -> None:
+        self.root = root
+        self.cache = cache
+        self.parsed: list[Request] = []
+        """What a reader really ran on since `begin`."""
+        self._entries: dict[Request, _Entry] = {}
+        self._buffered: dict[Request, _Entry] = {}
+        self._stored: dict[str, dict[str, Row]] = {}
+        self._unsaved: dict[Request, Row] = {}
+        self._gone: set[str] = set()
+        self._stamps: dict[str, Stamp | None] = {}
+        self._tree: Tree | None = None
+
+    def begin(self, tree: Tree, buffers: Mapping[str, bytes]) -> None:
+        """Start a scan: look at the disk afresh, and forget files that have gone."""
+        self.parsed = []
+        self._stamps = {}
+        self._buffered = {request: entry for request, entry in self._buffered.items() if request[0] in buffers}
+        if tree is not self._tree:
+            self._tree = tree
+            self._gone |= {path for path, _ in self._entries if not tree.is_file(path)}
+            self._entries = {request: entry for request, entry in self._entries.items() if tree.is_file(request[0])}
+
+    def get(
+        self, requests: Iterable[Request], buffers: Mapping[str, bytes], progress: Progress | None = None
+    ) -> dict[Request, Reading]:
+        """The reading for each request, in their order."""
+        readings: dict[Request, Reading] = {}
+        tasks = []
+        entries, stamps, prefix = self._entries, self._stamps, self.root + "/"
+        for request in requests:
+            path = request[0]
+            if path in buffers:
+                readings[request] = self._of_buffer(request, buffers[path])
+                continue
+            stamp = stamps[path] if path in stamps else stamps.setdefault(path, stamp_of(prefix + path))
+            entry = entries.get(request) or self._from_cache(request, stamp)
+            if entry and stamp and entry.stamp == stamp:
+                readings[request] = entry.reading
+            else:
+                readings[request] = {}
+                tasks.append(Task(*request, stamp[0] if stamp else 0, entry.digest if entry else None))
+        settled = {task.path: if_settled(stamps[task.path]) for task in tasks}
+        for done, (task, result) in enumerate(read_all(self.root, tasks), 1):
+            readings[task.path, task.reader] = self._remember((task.path, task.reader), settled[task.path], result)
+            if progress:
+                progress(done, len(tasks))
+        return readings
+
+    def digest(self, request: Request) -> bytes | None:
+        """The SHA-256 of the bytes on disk that a reading came from."""
+        entry = self._entries.get(request)
+        return entry.digest if entry else None
+
+    def flush(self) -> None:
+        self.cache.save(self._unsaved, self._gone)
+        self._unsaved, self._gone = {}, set()
+
+    def _of_buffer(self, request: Request, data: bytes) -> Reading:
+        path, digest = request[0], digest_of(data)
+        for entry in (self._buffered.get(request), self._entries.get(request)):
+            if entry and entry.digest == digest:
+                return entry.reading
+        if len(data) > (limit := dispatch.size_limit(path)):
+            return group([Gap(path, f"not read: it is larger than {limit // limits.MIB} MiB")])
+        self.parsed.append(request)
+        entry = self._buffered[request] = _Entry(None, digest, group(dispatch.read(*request, data)))
+        return entry.reading
+
+    def _from_cache(self, request: Request, stamp: Stamp | None) -> _Entry | None:
+        path, reader = request
+        if reader not in self._stored:
+            self._stored[reader] = self.cache.load(reader)
+            self._gone |= {path for path in self._stored[reader] if self._tree and not self._tree.is_file(path)}
+        row = self._stored[reader].pop(path, None)
+        if row is None:
+            return None
+        try:
+            reading = group(codec.decode(row.facts))
+        except Exception as error:
+            self._stored[reader] = {}
+            self.cache.failed(error)
+            return None
+        entry = self._entries[request] = _Entry(stamp if row.stamp == repr(stamp) else None, row.digest, reading)
+        return entry
+
+    def _remember(self, request: Request, stamp: Stamp | None, result: Result) -> Reading:
+        if result.facts is None:
+            reading = self._entries[request].reading
+        else:
+            self.parsed.append(request)
+            reading = group(result.facts)
+        # A failure may pass, as when memory was short, so it is not kept for later runs.
+        is_lasting = all(gap.status != "error" for gap in reading.get(Gap, ()))
+        self._entries[request] = _Entry(stamp if result.digest else None, result.digest, reading)
+        if result.digest and is_lasting and self.cache.is_written and (stamp or result.facts is not None):
+            encoded = result.encoded or codec.encode(tuple(fact for facts in reading.values() for fact in facts))
+            self._unsaved[request] = Row(repr(stamp), result.digest, encoded)
+        return reading

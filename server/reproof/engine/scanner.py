@@ -1,0 +1,192 @@
+"""scan(snapshot) = judge(assemble(read(file) for file in snapshot))."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from reproof.catalog.rule import Rule
+from reproof.config import Overrides
+from reproof.engine.judge import NotReadYetError, in_order, judge, load_rules
+from reproof.engine.readings import Progress, Readings, group
+from reproof.engine.result import Report
+from reproof.engine.settings import Settings, SettingsLoader
+from reproof.engine.suppress import Suppressor
+from reproof.model import paths
+from reproof.model.errors import ReproofError, cause_of
+from reproof.model.facts.common import Gap, OnDisk
+from reproof.model.tree import GitState, Tree
+from reproof.project.view import DEFAULT, Project, Reading, Request
+from reproof.readers.dispatch import readers_for
+from reproof.rules.registry import NEEDS, PRESENCE, Need
+from reproof.store.cache import Cache, CacheMode
+from reproof.workspace import git
+from reproof.workspace.files import is_on_disk
+from reproof.workspace.listing import Lister
+
+Buffers = Mapping[str, bytes]
+
+_NO_BUFFERS: Buffers = MappingProxyType({})
+_NO_OVERRIDES = Overrides()
+_EARLY_LOOK_FROM = 200
+
+
+def project_root(path: str | os.PathLike[str]) -> str:
+    root = os.path.realpath(path)
+    if not os.path.isdir(root):
+        cause = "is not a folder" if os.path.lexists(root) else "does not exist"
+        raise ReproofError(f"{os.fspath(path)} {cause}")
+    if not os.access(root, os.R_OK | os.X_OK):
+        raise ReproofError(f"{os.fspath(path)} cannot be read: permission denied")
+    return root
+
+
+class Scanner:
+    """Scans one project, again and again. Only reading is remembered, so each result equals a scan from scratch."""
+
+    def __init__(self, path: str | os.PathLike[str], cache_mode: CacheMode = "auto") -> None:
+        self.root = project_root(path)
+        self.readings = Readings(self.root, Cache(self.root, cache_mode))
+        self._lister = Lister(self.root)
+        self._settings = SettingsLoader(self.root)
+        self._wanted: tuple[Tree, tuple[str, ...], list[Request], list[Gap]] | None = None
+
+    def settings(self, overrides: Overrides = _NO_OVERRIDES, buffers: Buffers = _NO_BUFFERS) -> Settings:
+        return self._settings.load(overrides, buffers)
+
+    def tree(self, buffers: Buffers = _NO_BUFFERS) -> Tree:
+        """List the project afresh. After this, `readings.get` sees the disk as it now is."""
+        tree = self._lister.tree(buffers)
+        self.readings.begin(tree, buffers)
+        return tree
+
+    def scan(
+        self,
+        overrides: Overrides = _NO_OVERRIDES,
+        buffers: Buffers = _NO_BUFFERS,
+        *,
+        git_status: bool = False,
+        flush: bool = True,
+        progress: Progress | None = None,
+        early: Callable[[Report], None] | None = None,
+    ) -> Report:
+        """Run every enabled rule. Problems in the settings are in the report, and do not raise.
+
+        `buffers` holds unsaved bytes by path. With `flush=False` the caller writes the cache later, through
+        `readings.flush`. On a first scan of many files, `early` gets the findings that need no Python source.
+        """
+        from reproof.engine import baseline, evidence
+
+        status = git.start_status(self.root) if git_status else None
+        settings = self.settings(overrides, buffers)
+        is_first = self._wanted is None
+        tree = self.tree(buffers)
+        rules, gaps = load_rules(settings.enabled.values())
+        requests, listing_gaps = self._default_requests(tree, settings)
+        state = GitState(self._lister.top)
+
+        readings: dict[Request, Reading] = {}
+        if early and is_first and len(requests) > _EARLY_LOOK_FROM:
+            readings = self.readings.get(filter(_is_read_early, requests), buffers)
+            first_look = self._complete(_EarlyProject(tree, readings, settings.config, state), rules, buffers, [], None)
+            early(self._judge(first_look, rules, settings, [], is_whole=False))
+        readings = self.readings.get(requests, buffers, progress)
+        project = self._complete(Project(tree, readings, settings.config, state), rules, buffers, gaps, progress)
+        if flush:
+            self.readings.flush()
+        if status:
+            project.git = status()
+        report = self._judge(project, rules, settings, gaps + listing_gaps, is_whole=True)
+        notices, self.readings.cache.notices = tuple(self.readings.cache.notices), []
+        return baseline.mark_known(evidence.attach(report._replace(notices=notices), buffers))
+
+    def _default_requests(self, tree: Tree, settings: Settings) -> tuple[list[Request], list[Gap]]:
+        if self._wanted is None or self._wanted[:2] != (tree, settings.config.exclude):
+
+            def is_own(path: str) -> bool:
+                return not tree.is_foreign(path) and not settings.is_excluded(path)
+
+            requests = [(path, DEFAULT) for path in tree.files if readers_for(path) and is_own(path)]
+            # A symlink to an image was never going to be read, so it is no gap.
+            gaps = [
+                gap
+                for gap in tree.gaps
+                if is_own(gap.path) and (not gap.reason.startswith("not read") or readers_for(gap.path))
+            ]
+            self._wanted = tree, settings.config.exclude, requests, gaps
+        return self._wanted[2:]
+
+    def _complete(
+        self, project: Project, rules: list[Rule], buffers: Buffers, gaps: list[Gap], progress: Progress | None
+    ) -> Project:
+        """Read what the rules ask for, until they ask for nothing more."""
+        names = {rule.name for rule in rules}
+        # Sorting keeps the order of facts apart from the order in which modules were imported.
+        needs = sorted(
+            (need for need in NEEDS if not need.rules or names.intersection(need.rules)), key=lambda need: need.reader
+        )
+        if any(not rule.is_built_in for rule in rules):
+            from reproof.rules.listed import needs_of
+
+            needs += needs_of(rules)
+        while asked := sorted(self._asked(project, needs, gaps)):
+            readings = dict(project.readings)
+            readings |= self.readings.get((request for request in asked if request[1] != PRESENCE), buffers, progress)
+            for path, reader in asked:
+                if reader == PRESENCE:
+                    readings[path, reader] = group([OnDisk(path)] if is_on_disk(self.root, path) else [])
+            project = type(project)(project.tree, readings, project.config, project.git)
+        return project
+
+    def _asked(self, project: Project, needs: Iterable[Need], gaps: list[Gap]) -> set[Request]:
+        asked: set[Request] = set()
+        is_excluded = paths.glob_matcher(project.config.exclude)
+        for need in needs:
+            try:
+                new = [path for path in need.paths(project) if (path, need.reader) not in project.readings]
+            except NotReadYetError:
+                continue
+            except Exception as error:
+                gaps.append(Gap(".", f"choosing files for the {need.reader} reader failed: {cause_of(error)}", "error"))
+                continue
+            if need.reader != PRESENCE:
+                new = [path for path in new if project.tree.is_file(path) and not is_excluded(path)]
+            if isinstance(project, _EarlyProject):
+                new = [path for path in new if _is_read_early((path, need.reader))]
+            asked.update((path, need.reader) for path in new)
+        return asked
+
+    def _judge(
+        self, project: Project, rules: list[Rule], settings: Settings, gaps: list[Gap], *, is_whole: bool
+    ) -> Report:
+        findings, rule_gaps = judge(project, rules, settings)
+        suppressor = Suppressor(project, settings)
+        standing, suppressed = suppressor.split(findings)
+        unused, silenced = suppressor.split(suppressor.unused() if is_whole else [])
+        every_gap = tuple(sorted({*gaps, *rule_gaps, *project.all(Gap)}))
+        return Report(
+            self.root, project, settings, in_order(standing + unused), in_order(suppressed + silenced), every_gap
+        )
+
+
+def _is_read_early(request: Request) -> bool:
+    return not request[0].endswith(".py") or paths.name_of(request[0]) == "setup.py"
+
+
+class _EarlyProject(Project):
+    """A project whose Python files are not read yet. Any rule that asks about them waits for the whole scan."""
+
+    def all(self, kind: type[Any]) -> tuple[Any, ...]:
+        _refuse_code_facts(kind)
+        return super().all(kind)
+
+    def of(self, path: str, kind: type[Any], reader: str = DEFAULT) -> tuple[Any, ...]:
+        _refuse_code_facts(kind)
+        return super().of(path, kind, reader)
+
+
+def _refuse_code_facts(kind: type) -> None:
+    if kind.__module__.rpartition(".")[2] not in ("common", "versions", "dependencies", "commands", "ci"):
+        raise NotReadYetError

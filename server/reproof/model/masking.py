@@ -1,0 +1,32 @@
+"""Hides credentials in URLs."""
+
+from __future__ import annotations
+
+import re
+
+_URL = re.compile(r"://[^\s\"'<>`\\]{1,2000}")
+_USER = re.compile(r"://(?:[^/:@]*:(?P<password>[^/]+)|(?P<token>[\w%.~+=-]{16,}):?(?:x-oauth-basic)?)@")
+_TOKEN_FIRST = re.compile(r"://(?P<token>[\w-]{16,}):(?:x-oauth-basic)?@")
+_QUERY = re.compile(r"(?i)[?&](?:\w*token|password|passwd|secret|api_?key|sig|[\w-]*signature)=(?P<value>[^&#),;]+)")
+_PLACEHOLDER = re.compile(r"\$\{?\w+\}?|\$?\{.*|%\(?\w*\)?s|%\w+%")
+
+
+def mask(text: str) -> str:
+    """Replace each character of a credential with `*`, so that every position stays where it was."""
+    return _URL.sub(_masked, text) if "://" in text else text
+
+
+def _masked(found: re.Match[str]) -> str:
+    url = found[0]
+    if "@" in url and (user := _TOKEN_FIRST.match(url) or _USER.match(url)):
+        url = _starred(url, *user.span(user.lastgroup or 0))
+    if "=" in url:
+        for query in _QUERY.finditer(url):
+            url = _starred(url, *query.span("value"))
+    return url
+
+
+def _starred(url: str, start: int, end: int) -> str:
+    if _PLACEHOLDER.fullmatch(url, start, end):
+        return url
+    return url[:start] + "*" * (end - start) + url[end:]

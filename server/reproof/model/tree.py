@@ -1,0 +1,147 @@
+"""What a stranger's clone of the project holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from reproof.model import paths
+from reproof.model.facts.common import Gap
+from reproof.model.ignores import Ignores
+
+T = TypeVar("T")
+
+PROJECT_MARKERS = frozenset({"pyproject.toml", "setup.py", "Pipfile"})
+
+
+class GitState(NamedTuple):
+    """`changed` is None when the status was not asked for, as in the editor, or when git could not give it."""
+
+    top: str | None = None
+    available: bool = True
+    branch: str | None = None
+    head: str | None = None
+    changed: tuple[str, ...] | None = None
+    error: str | None = None
+
+
+class Tree:
+    """Tracked files that are on disk, and untracked ones that no rule of the repository ignores.
+
+    The same object serves every scan until a file comes or goes, so `derive` outlives a save.
+    """
+
+    def __init__(
+        self,
+        files: tuple[str, ...],
+        ignores: Ignores,
+        *,
+        tracked: frozenset[str] = frozenset(),
+        opaque: frozenset[str] = frozenset(),
+        ignored: frozenset[str] = frozenset(),
+        environments: frozenset[str] = frozenset(),
+        gaps: tuple[Gap, ...] = (),
+    ) -> None:
+        self.files = files
+        """Regular files, sorted."""
+        self.ignores = ignores
+        self.tracked = tracked
+        self.opaque = opaque
+        """Symlinks, submodules and unreadable folders: they exist, and what lies behind them is unknown."""
+        self.ignored = ignored
+        """Ignored files and folders on disk. What an ignored folder holds is not listed."""
+        self.environments = environments
+        """Virtual and conda environments on disk, which are never entered."""
+        self.gaps = gaps
+        self._derived: dict[Callable[[Tree], Any], Any] = {}
+
+    def derive(self, function: Callable[[Tree], T]) -> T:
+        if function not in self._derived:
+            self._derived[function] = function(self)
+        result: T = self._derived[function]
+        return result
+
+    def is_file(self, path: str) -> bool:
+        return path in self._file_set
+
+    def is_folder(self, path: str) -> bool:
+        return path in self.children
+
+    def may_exist(self, path: str) -> bool:
+        """False only when a clone surely lacks the path."""
+        if path in self._file_set or path in self.children or path in self.opaque:
+            return True
+        return any(folder in self.opaque for folder in paths.folders_above(path))
+
+    def in_other_case(self, path: str) -> str | None:
+        """The file or folder that differs from an absent path only in letter case."""
+        return None if self.may_exist(path) else self._by_folded_path.get(path.lower())
+
+    def named(self, name: str) -> list[str]:
+        return self._by_name.get(name, [])
+
+    def project_of(self, path: str) -> str:
+        """The folder of the sub-project that a file belongs to; the empty string for the main project."""
+        if len(self.projects) == 1:
+            return ""
+        return next((folder for folder in paths.folders_above(path) if folder in self.projects), "")
+
+    def is_foreign(self, path: str) -> bool:
+        """Whether a file is vendored, a template, test data or part of a fixture project. None of them is read."""
+        return (
+            paths.is_fixture(path)
+            or paths.is_vendored(path)
+            or paths.is_template(path)
+            or paths.is_test(self.project_of(path) + "/")
+        )
+
+    @cached_property
+    def projects(self) -> frozenset[str]:
+        """The root, and each folder with its own `pyproject.toml`, `setup.py` or `Pipfile`."""
+        markers = [path for name in PROJECT_MARKERS for path in self.named(name)]
+        # A setup.py inside a package is one of its modules.
+        return frozenset(
+            {""}
+            | {
+                paths.folder_of(path)
+                for path in markers
+                if not (path.endswith("/setup.py") and self.is_file(paths.folder_of(path) + "/__init__.py"))
+            }
+        )
+
+    @cached_property
+    def python_files(self) -> tuple[str, ...]:
+        """The project's own `.py` files."""
+        return tuple(path for path in self.files if path.endswith(".py") and not self.is_foreign(path))
+
+    @cached_property
+    def notebooks(self) -> tuple[str, ...]:
+        return tuple(path for path in self.files if path.endswith(".ipynb") and not self.is_foreign(path))
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """The names in each folder."""
+        children: dict[str, list[str]] = {"": []}
+        for path in (*self.files, *sorted(self.opaque)):
+            while path:
+                folder, _, name = path.rpartition("/")
+                is_new = folder not in children
+                children.setdefault(folder, []).append(name)
+                path = folder if is_new else ""
+        return children
+
+    @cached_property
+    def _file_set(self) -> frozenset[str]:
+        return frozenset(self.files)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in self.files:
+            by_name.setdefault(path.rpartition("/")[2], []).append(path)
+        return by_name
+
+    @cached_property
+    def _by_folded_path(self) -> dict[str, str]:
+        return {path.lower(): path for path in (*self.children, *self.files)}

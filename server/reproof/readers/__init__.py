@@ -1,0 +1,1 @@
+"""One module per format. Each has `read(source)`, a pure function from one file to facts."""

@@ -1,0 +1,109 @@
+"""Which readers a file's name calls for, and running them so that no failure escapes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib import import_module
+
+from reproof.model import limits, paths
+from reproof.model.errors import UnreadableError, cause_of
+from reproof.model.facts.common import Fact, Gap, ParseError
+from reproof.model.text import Source
+from reproof.project.view import DEFAULT
+from reproof.syntax.tree import InvalidSyntaxError
+
+_PYTHON = ("python", "script_header", "constants")
+_YAML = r"\.ya?ml"
+_BY_NAME = {
+    "pyproject.toml": ("pyproject", "tox", "config_values"),
+    "setup.cfg": ("setup_cfg", "tox", "config_values"),
+    "setup.py": ("setup_py", *_PYTHON),
+    "pipfile": ("pipfile",),
+    "pixi.toml": ("pixi",),
+    "tox.ini": ("tox", "config_values"),
+    "tox.toml": ("tox", "config_values"),
+    ".python-version": ("python_version",),
+    "runtime.txt": ("python_version",),
+    "package-lock.json": (),
+    "pnpm-lock.yaml": (),
+    "reproof.toml": (),
+    ".gitignore": ("suppressions",),
+}
+# Each pattern must match the whole name, or the last folders and the name, in lower case. The first match decides.
+_BY_PATTERN = (
+    (rf"(uv|poetry|pdm|pixi|pipfile)\.lock|pylock[^/]*\.toml|([^/]*[.-])?conda-lock{_YAML}", ("locks",)),
+    (r"[^/]*requirements[^/]*\.(txt|in|pip)|(requirements|reqs)/[^/]*\.(txt|in)", ("requirements",)),
+    (rf"\.github/workflows/[^/]*{_YAML}|action{_YAML}", ("workflow",)),
+    (rf"\.gitlab-ci{_YAML}|\.circleci/config{_YAML}|\.?azure-pipelines[^/]*{_YAML}", ("pipelines",)),
+    (rf"\.pre-commit-config{_YAML}", ("pre_commit",)),
+    (rf"\.?readthedocs{_YAML}", ("readthedocs",)),
+    (rf"\.?zizmor{_YAML}", ("zizmor",)),
+    (rf"(docker-)?compose([.-][^/]*)?{_YAML}", ("compose",)),
+    (rf"[^/]*(env|conda|mamba|requirements)[^/]*(/[^/]*)?{_YAML}", ("conda", "config_values")),
+    (rf"[^/]*(\.(toml|json|ini|cfg)|{_YAML})", ("config_values",)),
+    (r"[^/]*\.(sh|bash|slurm|sbatch)", ("shell_script",)),
+    (
+        r"[^/]*(docker|container)file|(docker|container)file[.-](?!.*(ignore|j2|md|rst|in|tmpl|template)$)[^/]*",
+        ("dockerfile",),
+    ),
+    (r"(?!manifest|makefile|config)[\w-]*\.in", ("requirements",)),
+)
+_PATTERN = re.compile("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
+
+
+@lru_cache(maxsize=1 << 18)
+def readers_for(path: str) -> tuple[str, ...]:
+    folded = path.lower()
+    folder, _, name = folded.rpartition("/")
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    if name.endswith(".py"):
+        return _PYTHON
+    if name.endswith(".ipynb"):
+        return ("notebook", "constants")
+    if paths.is_doc(path):
+        return ("docs", "promises")
+    parts = folder.rsplit("/", 2)[-2:]
+    matches = (_PATTERN.fullmatch("/".join([*parts[start:], name])) for start in range(len(parts) + 1))
+    numbers = [int(found.lastgroup[1:]) for found in matches if found and found.lastgroup]
+    return _BY_PATTERN[min(numbers)][1] if numbers else ()
+
+
+def size_limit(path: str) -> int:
+    if path.lower().endswith(".ipynb"):
+        return limits.NOTEBOOK_BYTES
+    return limits.LOCK_BYTES if readers_for(path) == ("locks",) else limits.FILE_BYTES
+
+
+def read(path: str, reader: str, data: bytes) -> tuple[Fact, ...]:
+    """A file's facts. What a reader gave before it failed is kept, beside the gap."""
+    try:
+        source = Source(path, data)
+    except UnreadableError as error:
+        return (Gap(path, f"not read: {error}"),)
+    names = readers_for(path) if reader == DEFAULT else (reader,)
+    # A file that only an include reaches has no other reading to find its comments.
+    if "reproof:" in source.text and (reader == DEFAULT or not readers_for(path)) and "suppressions" not in names:
+        names = (*names, "suppressions")
+    facts: list[Fact] = []
+    failures: dict[Fact, None] = {}
+    for name in names:
+        try:
+            facts.extend(import_module(f"reproof.readers.{name}").read(source))
+        except Exception as error:
+            failures |= dict.fromkeys(_failure(path, name, error))
+    return (*facts, *failures)
+
+
+def _failure(path: str, reader: str, error: Exception) -> Iterator[Fact]:
+    if isinstance(error, InvalidSyntaxError):
+        yield ParseError(error.at, error.syntax, error.detail)
+        yield Gap(path, f"not read: it is not valid {error.syntax} (line {error.at.line})")
+    elif isinstance(error, UnreadableError):
+        yield Gap(path, f"not read: {error}")
+    elif isinstance(error, RecursionError):
+        yield Gap(path, "not fully read: it is nested too deeply")
+    else:
+        yield Gap(path, f"the {reader} reader failed: {cause_of(error)}", "error")

@@ -1,0 +1,78 @@
+"""`reproof: ignore[RULE, ...] reason` comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from reproof.model.facts.common import Suppression
+from reproof.model.text import Source, Text
+from reproof.syntax import comments, notebook, python, toml
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_COMMENT = re.compile(
+    r"(?P<opener>#|;|<!--|\.\.)[ \t]*reproof:[ \t]*ignore\[(?P<rules>[^\]\n]{0,1000})\](?P<reason>[^\n]{0,1000})"
+)
+_FENCE = ("```", "~~~")
+
+
+def read(source: Source) -> Iterator[Suppression]:
+    name = source.path.lower()
+    if name.endswith(".ipynb"):
+        for cell in notebook.code_cells(source):
+            yield from _suppressions(cell)
+    elif name.endswith(".py"):
+        yield from _suppressions(source, python.parse)
+    elif name.endswith(".toml"):
+        yield from _suppressions(source, toml.syntax_tree)
+    elif comments.comment_style(source.path):
+        yield from _suppressions(source)
+
+
+def _suppressions(text: Text, parse: Callable[[Text], tree_sitter.Node] | None = None) -> Iterator[Suppression]:
+    lines = text.text.split("\n")
+    is_prose = comments.comment_style(text.path) != ("# ", "")
+    for found in _COMMENT.finditer(text.text):
+        line, column = text.position(found.start())
+        before = lines[line - 1][: column - 1]
+        if parse:
+            byte = len(text.text[: found.start()].encode("utf-8", "replace"))
+            node = parse(text).descendant_for_byte_range(byte, byte + 1)
+            if node is None or node.type != "comment":
+                continue
+        elif before.count("`") % 2 or (before[-1:].strip() and found["opener"] != "<!--"):
+            continue
+        last = line if before.strip() else _last_covered(lines, line, is_prose=is_prose)
+        first = line
+        while first > 1 and lines[first - 2].endswith("\\"):
+            first -= 1
+        reason = found["reason"].partition("-->")[0].strip(" \t-:")
+        may_be_example = is_prose and comments.is_in_code_block(text.path, lines, line)
+        for rule in re.finditer(r"[^,\s]+|^\s*$", found["rules"]):
+            at = text.span(found.start("rules") + rule.start(), found.start("rules") + rule.end())
+            yield Suppression(at, rule[0].strip(), reason, first, last, may_be_example)
+
+
+def _last_covered(lines: list[str], line: int, *, is_prose: bool) -> int:
+    """A comment on its own line covers the next line, with its continuations, or in the docs the next code block."""
+    last = line + 1
+    while last < len(lines) and (_is_only_a_suppression(lines[last - 1]) or (is_prose and not lines[last - 1].strip())):
+        last += 1
+    if last > len(lines):
+        return line
+    opening = lines[last - 1].strip()
+    if is_prose and opening.startswith(_FENCE):
+        closers = (number for number in range(last + 1, len(lines)) if lines[number - 1].lstrip().startswith(_FENCE))
+        return next(closers, len(lines))
+    if is_prose and (opening.endswith("::") or opening.startswith(".. code")):
+        return next((number for number in range(last, len(lines)) if lines[number][:1].strip()), len(lines))
+    while last < len(lines) and lines[last - 1].endswith("\\"):
+        last += 1
+    return last
+
+
+def _is_only_a_suppression(line: str) -> bool:
+    return _COMMENT.match(line.strip()) is not None

@@ -1,0 +1,1 @@
+"""One module per pack: facts to hits."""

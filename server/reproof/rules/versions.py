@@ -1,0 +1,94 @@
+"""Python versions: RC100 to RC105."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+from reproof.model import paths
+from reproof.model.facts.versions import PythonPin, PythonRange, UnquotedVersion
+from reproof.model.finding import Edit, Hit
+from reproof.project import versions
+from reproof.project.view import Project
+from reproof.rules.registry import rule
+
+_USERS = {"ci": "CI", "tox": "tox", "docs": "The docs build", "docker": "This image"}
+_OWN_RANGES = ("metadata", "poetry")
+
+
+@rule("python-versions-agree")
+def versions_agree(project: Project) -> Iterator[Hit]:
+    declarations = [declared.at for declared in project.all(PythonRange) if declared.specifiers]
+    declarations += [pin.at for pin in project.all(PythonPin) if versions.selected_by(pin.version)]
+    checks = (pin_outside_range, automation_outside_range, requirements_conflict, unquoted_version)
+    if declarations and not any(True for check in checks for _ in check(project)):
+        yield Hit(declarations[0], key="", count=len(set(declarations)))
+
+
+@rule("python-pin-outside-range")
+def pin_outside_range(project: Project) -> Iterator[Hit]:
+    for pin, required in _pins_outside_range(project):
+        if pin.origin not in _USERS:
+            name = paths.name_of(pin.at.path)
+            yield Hit(pin.at, related={"range": required.at}, pin=pin.version, range=required.written, file=name)
+
+
+@rule("ci-python-outside-range")
+def automation_outside_range(project: Project) -> Iterator[Hit]:
+    # An unquoted 3.10 is one cause, and RC105 reports it.
+    unquoted = {version.at for version in project.all(UnquotedVersion)}
+    for pin, required in _pins_outside_range(project):
+        if pin.origin in _USERS and pin.at not in unquoted:
+            user = _USERS[pin.origin]
+            yield Hit(pin.at, related={"range": required.at}, pin=pin.version, range=required.written, user=user)
+
+
+def _pins_outside_range(project: Project) -> Iterator[tuple[PythonPin, PythonRange]]:
+    for pin in project.all(PythonPin):
+        folder = project.tree.project_of(pin.at.path if pin.folder is None else f"{pin.folder}/")
+        if required := versions.excluding(versions.required_pythons(project, folder), pin.version):
+            yield pin, required
+
+
+@rule("python-requirements-conflict")
+def requirements_conflict(project: Project) -> Iterator[Hit]:
+    by_project: dict[str, list[PythonRange]] = {}
+    for declared in project.all(PythonRange):
+        if not declared.specifiers:
+            continue
+        if not versions.share_a_python(declared.specifiers):
+            yield Hit(declared.at, variant="alone", written=declared.written)
+        elif declared.origin != "script":
+            by_project.setdefault(project.tree.project_of(declared.at.path), []).append(declared)
+    for ranges in by_project.values():
+        cited = set()
+        # The metadata is the promise, so the finding goes on the other side.
+        for other, declared in combinations(sorted(ranges, key=lambda each: each.origin not in _OWN_RANGES), 2):
+            if other.origin not in _OWN_RANGES or declared in cited:
+                continue
+            if not versions.share_a_python(declared.specifiers, other.specifiers):
+                cited.add(declared)
+                yield Hit(declared.at, related={"other": other.at}, written=declared.written, other=other.written)
+
+
+@rule("invalid-python-version")
+def invalid_version(project: Project) -> Iterator[Hit]:
+    for declared in project.all(PythonRange):
+        if not declared.specifiers:
+            yield Hit(declared.at, written=declared.written)
+    for pin in project.all(PythonPin):
+        # What starts with a letter may be the name of an interpreter or an environment.
+        is_meant_as_version = re.fullmatch(r"\d+(?:[.,]+\w*)*\+?", pin.version)
+        if pin.origin not in _USERS and is_meant_as_version and not _is_valid_selection(pin.version):
+            yield Hit(pin.at, variant="pin", written=pin.version)
+
+
+def _is_valid_selection(version: str) -> bool:
+    return versions.selected_by(version) is not None and not version.endswith("+")
+
+
+@rule("unquoted-python-version")
+def unquoted_version(project: Project) -> Iterator[Hit]:
+    for at, written in project.all(UnquotedVersion):
+        yield Hit(at, edit=Edit(at.path, at, f'"{written}"'), written=written, number=float(written))

@@ -1,0 +1,1 @@
+"""The state folder: the disposable cache, and durable records."""

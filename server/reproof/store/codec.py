@@ -1,0 +1,58 @@
+"""Facts to bytes and back, for the cache and for the processes that read in parallel."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import pickle
+import sys
+from functools import cache
+from importlib import import_module
+
+from reproof.model.facts.common import Fact
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_READING_CODE = ("model", "syntax", "readers", "project", "reuse")
+_PARSERS = ("tree_sitter", "tomli", "pyyaml", "pyromark", "packaging", "poetry_core")
+
+
+class _FactsOnly(pickle.Unpickler):
+    """Builds reproof's own tuples and nothing else, so that a planted cache cannot run code."""
+
+    def find_class(self, module: str, name: str) -> type:
+        return _fact_class(module, name)
+
+
+@cache
+def _fact_class(module: str, name: str) -> type:
+    is_own = module.split(".")[:2] in [["reproof", package] for package in _READING_CODE]
+    found = getattr(import_module(module), name, None) if is_own else None
+    if isinstance(found, type) and issubclass(found, tuple):
+        return found
+    raise pickle.UnpicklingError(f"{module}.{name} is not a fact")
+
+
+def encode(facts: tuple[Fact, ...]) -> bytes:
+    return pickle.dumps(facts, protocol=5) if facts else b""
+
+
+def decode(data: bytes) -> tuple[Fact, ...]:
+    return tuple(_FactsOnly(io.BytesIO(data)).load()) if data else ()
+
+
+@cache
+def salt() -> str:
+    """A digest of all that decides what the readers give: their source, their libraries and the interpreter."""
+    digest = hashlib.sha256(sys.version.encode())
+    for package in _READING_CODE:
+        for folder, subfolders, names in os.walk(os.path.join(_PACKAGE, package)):
+            subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+            for name in sorted(names):
+                with open(os.path.join(folder, name), "rb") as file:
+                    digest.update(file.read())
+    for entry in sys.path:
+        if entry.endswith("-packages") and os.path.isdir(entry):
+            installed = (name.lower() for name in os.listdir(entry) if name.endswith(".dist-info"))
+            digest.update(" ".join(sorted(name for name in installed if name.startswith(_PARSERS))).encode())
+    return digest.hexdigest()[:24]

@@ -1,0 +1,50 @@
+"""Where reproof keeps what it stores, and the one way it writes a file whole."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+
+
+def state_folder() -> str:
+    given = os.environ.get("REPROOF_STATE_DIR") or os.environ.get("REPROCHECK_STATE_DIR")
+    if given:
+        return os.path.abspath(os.path.expanduser(given))
+    from platformdirs import user_state_dir
+
+    return user_state_dir("reproof", appauthor=False)
+
+
+def project_folder(root: str) -> str:
+    """A project's folder in the state folder. It may not exist yet."""
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(root)).strip("-")[:40] or "project"
+    digest = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:12]
+    return os.path.join(state_folder(), f"{name}-{digest}")
+
+
+def make_private(folder: str) -> str:
+    """Create a folder and its missing parents so that only the user can enter them."""
+    parent = os.path.dirname(folder)
+    if parent != folder and not os.path.isdir(folder):
+        make_private(parent)
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    return folder
+
+
+def write_whole(path: str, data: bytes, *, mode: int = 0o600, durable: bool = False) -> None:
+    """Replace a file, so that a reader sees the old bytes or the new. `durable` also waits for the disk."""
+    temporary = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with open(os.open(temporary, flags, mode), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise

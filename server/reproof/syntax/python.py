@@ -1,0 +1,76 @@
+"""Python syntax trees from tree-sitter, which takes any version of the language and half-typed code."""
+
+from __future__ import annotations
+
+import re
+import time
+from functools import cache
+from typing import TYPE_CHECKING
+
+from reproof.model import limits
+from reproof.model.errors import UnreadableError
+from reproof.model.text import Span, Text
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_CHUNK = 1 << 14
+_INDENT = re.compile(r"^[ \t\f]+", re.M)
+_COMMENT_LINE = re.compile(rb"^[ \t]*#[^\n]*", re.M)
+_COMMENT_RUN = re.compile(rb"\n(?:[ \t]*+(?:#[^\n\"']*+)?\n){100,}")
+
+
+@cache
+def language() -> tree_sitter.Language:
+    import tree_sitter
+    import tree_sitter_python
+
+    return tree_sitter.Language(tree_sitter_python.language())
+
+
+def parse(text: Text) -> tree_sitter.Node:
+    """The root node, parsed once for each text. Positions in it are bytes of `text.utf8`."""
+    import tree_sitter
+
+    root = text.parsed.get("tree")
+    if isinstance(root, tree_sitter.Node):
+        return root
+    _check_indentation(text.text)
+    data = _without_comment_runs(text.utf8)
+    deadline = time.process_time() + limits.PARSE_SECONDS
+
+    def read(byte: int, _: object) -> bytes:
+        # Ending the input is how a parse is cut short.
+        return data[byte : byte + _CHUNK] if time.process_time() < deadline else b""
+
+    parser = tree_sitter.Parser(language())
+    tree = parser.parse(data) if len(data) <= _CHUNK else parser.parse(read)
+    if time.process_time() >= deadline:
+        raise UnreadableError(f"parsing it took more than {limits.PARSE_SECONDS:g} s")
+    text.parsed["tree"] = tree.root_node
+    return tree.root_node
+
+
+def source_of(text: Text, node: tree_sitter.Node) -> str:
+    return text.utf8[node.start_byte : node.end_byte].decode("utf-8", "replace")
+
+
+def span_of(text: Text, node: tree_sitter.Node) -> Span:
+    return text.span_of_bytes(node.start_byte, node.end_byte)
+
+
+def _check_indentation(code: str) -> None:
+    # The grammar's scanner crashes the process at about 500 levels, and each level needs a width of its own.
+    may_be_deep = " " * 7 * 4 in code or "\t" * 7 in code or " \t" in code or "\t " in code
+    if (
+        may_be_deep
+        and len({len(indent.replace("\t", " " * 8)) for indent in set(_INDENT.findall(code))}) > limits.NESTING
+    ):
+        raise UnreadableError(f"it has more than {limits.NESTING} levels of indentation")
+
+
+def _without_comment_runs(data: bytes) -> bytes:
+    """Blank long runs of comments, on which the parser takes quadratic time. Every position stays."""
+    if data.count(b"#") < 500:
+        return data
+    return _COMMENT_RUN.sub(lambda run: _COMMENT_LINE.sub(lambda line: b" " * len(line[0]), run[0]), data)

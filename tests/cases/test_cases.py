@@ -1,0 +1,23 @@
+import pytest
+
+from tests.support import CASES, load_case, scan, write_case
+
+
+def matching(findings, expectation):
+    rule, _, places = expectation.partition(" ")
+
+    def is_at(finding):
+        return finding.at and {finding.at.path, f"{finding.at.path}:{finding.at.line}"} & set(places.split("|"))
+
+    return [finding for finding in findings if rule in (finding.code, finding.rule) and (not places or is_at(finding))]
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("*/*.toml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_case_holds(path, tmp_path):
+    case = load_case(path)
+    findings = scan(write_case(case, tmp_path)).findings
+
+    assert [wanted for wanted in case.get("fires", []) if not matching(findings, wanted)] == []
+    assert [found.message for unwanted in case.get("silent", []) for found in matching(findings, unwanted)] == []
+    for rule, (least, most) in case.get("counts", {}).items():
+        assert least <= len(matching(findings, rule)) <= most

@@ -1,0 +1,13 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path_factory, monkeypatch):
+    """Each test has a state folder of its own, and git sees none of the user's settings."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("REPROOF_STATE_DIR", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(folder / "no-such-config"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return folder
