@@ -1,0 +1,155 @@
+"""Markdown from pyromark's events, with the containers of MkDocs and MyST and the text of HTML blocks."""
+
+from __future__ import annotations
+
+import html
+import re
+from typing import Any
+
+import pyromark
+
+from reproof.model.text import Text
+from reproof.syntax.blocks import Block, Kind, Outline, Pieces
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
+)
+_BOUNDARIES = frozenset({"Paragraph", "Heading", "Item", "List", "TableCell", "CodeBlock", "HtmlBlock", "BlockQuote"})
+_HIDDEN = frozenset({"Image", "Strikethrough", "MetadataBlock"})
+_MKDOCS_CONTAINER = re.compile(r'^ *(?:===[!+]? +"|(?:!!!|\?\?\?\+?) +\w)', re.M)
+_LANGUAGE = re.compile(r"(?:\{(?:code-block|code-cell|sourcecode|code|prompt)\} *|\{ *\.?)?([\w+-]*)")
+_MYST_CONTAINER = re.compile(
+    r"\{(?:note|tip|hint|warning|important|caution|attention|danger|admonition|seealso|dropdown|tabs?|tab-\w+|card)\}"
+)
+_HTML_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|</?([A-Za-z][\w-]*+)[^<>]*+>|&#?\w{1,8};|\n", re.S)
+_HTML_BLOCKS = re.compile(r"p|div|li|t[dh]|h[1-6]|summary|pre|script|style|blockquote")
+_MAX_DEPTH = 8
+
+
+def parse(page: Text) -> list[Block]:
+    outline = Outline()
+    _Parser(_without_mkdocs_containers(page), outline, 0).run()
+    return outline.blocks
+
+
+def _without_mkdocs_containers(page: Text) -> Text:
+    """Take the marker lines and the indentation off tabs and admonitions, whose bodies would be read as code."""
+    if not _MKDOCS_CONTAINER.search(page.text):
+        return page
+    parts: list[tuple[int, int]] = []
+    # For each open container: the indentation of its body, and how much is cut from the body's lines.
+    containers: list[tuple[int, int]] = []
+    start = 0
+    for line in page.text.split("\n"):
+        indent, end = len(line) - len(line.lstrip(" ")), start + len(line)
+        while containers and line.strip() and indent < containers[-1][0]:
+            containers.pop()
+        cut = containers[-1][1] if containers else 0
+        if _MKDOCS_CONTAINER.match(line):
+            containers.append((indent + 4, cut + 4))
+            parts.append((end, end + 1))
+        else:
+            parts.append((start + min(cut, indent), end + 1))
+        start = end + 1
+    return page.splice((start, min(end, len(page.text))) for start, end in parts)
+
+
+def _tag(value: Any) -> tuple[str, Any]:
+    """pyromark spells a tag as its name, or as a dictionary from its name to its details."""
+    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+
+
+class _Parser:
+    def __init__(self, page: Text, outline: Outline, depth: int) -> None:
+        self.page = page
+        self.outline = outline
+        self.depth = depth
+        self.pieces = Pieces(page)
+        self.open_items = 0
+        self.hidden = 0
+        self.info = ""
+
+    def run(self) -> None:
+        for event, where in pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS):
+            name, value = _tag(event)
+            if name == "Start":
+                self.start(*_tag(value))
+            elif name == "End":
+                self.end(*_tag(value))
+            elif not self.hidden:
+                self.leaf(name, value, *map(self.page.offset_of_byte, (where["start"], where["end"])))
+
+    def start(self, tag: str, detail: Any) -> None:
+        self.hidden += tag in _HIDDEN
+        if tag in _BOUNDARIES:
+            # The text of a tight list item has no paragraph around it, so whatever follows it ends it.
+            self.outline.add("item", self.take())
+            self.open_items += tag == "Item"
+            self.info = (_tag(detail)[1] or "") if tag == "CodeBlock" else ""
+
+    def end(self, tag: str, detail: Any) -> None:
+        self.hidden -= tag in _HIDDEN
+        if tag == "Heading":
+            self.outline.add_heading(int(detail[1]), self.take())
+        elif tag == "CodeBlock":
+            self.end_code(self.take())
+        elif tag == "HtmlBlock":
+            if block := self.take().block("code", ()):
+                _read_html(block.text, self.outline)
+        elif tag in _BOUNDARIES:
+            kind: Kind = "cell" if tag == "TableCell" else "item" if self.open_items else "paragraph"
+            self.outline.add(kind, self.take())
+            self.open_items -= tag == "Item"
+
+    def end_code(self, pieces: Pieces) -> None:
+        if not _MYST_CONTAINER.match(self.info):
+            label = _LANGUAGE.match(self.info)
+            self.outline.add("code", pieces, label[1] if label else "")
+        elif self.depth < _MAX_DEPTH and (block := pieces.block("code", ())):
+            _Parser(block.text, self.outline, self.depth + 1).run()
+
+    def leaf(self, name: str, value: Any, start: int, end: int) -> None:
+        if name in ("Text", "Html"):
+            self.pieces.add(start, end, value)
+        elif name == "Code":
+            written = self.page.text[start:end]
+            if (found := written.replace("\n", " ").find(value, len(written) - len(written.lstrip("`")))) >= 0:
+                start, end = start + found, start + found + len(value)
+            self.pieces.add(start, end, value, is_literal=True)
+        elif name in ("SoftBreak", "HardBreak") or (name == "InlineHtml" and value.startswith("<br")):
+            self.pieces.add(start, end, " ")
+
+    def take(self) -> Pieces:
+        taken, self.pieces = self.pieces, Pieces(self.page)
+        return taken
+
+
+def _read_html(text: Text, outline: Outline) -> None:
+    pieces = Pieces(text)
+    inside, in_code, position = "", False, 0
+    for found in _HTML_MARKUP.finditer(text.text):
+        pieces.add(position, found.start(), is_literal=in_code and inside != "pre")
+        position = found.end()
+        tag, is_closing = (found[1] or "").lower(), found[0].startswith("</")
+        if _HTML_BLOCKS.fullmatch(tag):
+            _add_html_block(inside, pieces, outline)
+            pieces, inside = Pieces(text), "" if is_closing else tag
+        elif tag == "code":
+            in_code = not is_closing
+        elif tag == "br" or found[0] == "\n":
+            pieces.add(*found.span(), "\n" if inside == "pre" else " ")
+        elif found[0].startswith("&"):
+            pieces.add(*found.span(), html.unescape(found[0]))
+    pieces.add(position, len(text.text))
+    _add_html_block(inside, pieces, outline)
+
+
+def _add_html_block(tag: str, pieces: Pieces, outline: Outline) -> None:
+    kinds: dict[str, Kind] = {"pre": "code", "li": "item", "td": "cell", "th": "cell"}
+    if tag.startswith("h"):
+        outline.add_heading(int(tag[1]), pieces)
+    elif tag not in ("script", "style"):
+        outline.add(kinds.get(tag, "paragraph"), pieces)
