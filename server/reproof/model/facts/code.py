@@ -1,0 +1,120 @@
+"""What Python source, notebooks and config values say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from reproof.model.text import Span
+
+# Why an import may not run: it has a fallback, it is under a condition, or only type checkers see it.
+Guard = Literal["", "try", "if", "typing"]
+# The module, what follows `import` in a from-import, the alias, the guard, `in_function`, and a span without its path.
+ImportRow = tuple[str, str, str, Guard, bool, tuple[Any, ...]]
+
+
+class Import(NamedTuple):
+    """One imported module. `at` is its name, and `module` keeps the dots of a relative import.
+
+    `names` is empty for `import module`. For a from-import it pairs each name, or `*`, with the name it is bound to.
+    """
+
+    at: Span
+    module: str
+    names: tuple[tuple[str, str], ...]
+    alias: str
+    guard: Guard
+    in_function: bool
+
+
+class Imports(NamedTuple):
+    """All the imports of one file, packed as plain tuples because a large project has 100,000 of them.
+
+    `required` and `optional` hold the top-level names of the absolute imports without a guard and with one.
+    """
+
+    path: str
+    rows: tuple[ImportRow, ...]
+    required: frozenset[str]
+    optional: frozenset[str]
+    is_generated: bool = False
+    extends_path: bool = False
+    """Whether the file changes `sys.path`."""
+
+    def each(self) -> Iterator[Import]:
+        return map(self.unpack, self.rows)
+
+    def unpack(self, row: ImportRow) -> Import:
+        module, clause, alias, guard, in_function, place = row
+        names = tuple((words[0], words[-1]) for words in map(str.split, clause.split(",")) if words)
+        return Import(Span(self.path, *place), module, names, alias, guard, in_function)
+
+
+class MachinePath(NamedTuple):
+    """A path in one person's home, whose name is `user`, or on a local drive."""
+
+    at: Span
+    path: str
+    user: str
+
+
+class PathRead(NamedTuple):
+    """A literal path that code must find. It starts at the project's root if `is_anchored`, else where the code runs."""
+
+    at: Span
+    path: str
+    is_anchored: bool
+
+
+class Outputs(NamedTuple):
+    """What one file may create: each path that it writes, and each file name that it does more with than read.
+
+    In a pattern `*` stands for whatever is not literal. `folders` are made, and perhaps left empty.
+    """
+
+    path: str
+    patterns: tuple[str, ...]
+    folders: tuple[str, ...] = ()
+
+
+class ModuleTarget(NamedTuple):
+    """The dotted name of an object, under `target:` or `_target_:` in a config file."""
+
+    at: Span
+    name: str
+
+
+class HubLoad(NamedTuple):
+    """A call that takes a model or data set from a hub with no fixed revision. `name` is empty if it is not literal."""
+
+    at: Span
+    function: str
+    name: str
+    branch: str = ""
+
+
+class BranchDownload(NamedTuple):
+    """A download, with no checksum, of a URL that follows a branch. It is not certain if another file does the fetching."""
+
+    at: Span
+    url: str
+    branch: str
+    is_certain: bool = True
+
+
+class CellsOutOfOrder(NamedTuple):
+    """The first cell of a notebook that ran before the one above it. Both places are execution counts."""
+
+    at: Span
+    number: int
+    ran: int
+    above_at: Span
+    above_number: int
+    above_ran: int
+
+
+class Call(NamedTuple):
+    """A call, by its function's dotted name once aliases are resolved. A relative import's dots stay."""
+
+    at: Span
+    name: str

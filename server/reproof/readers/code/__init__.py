@@ -1,0 +1,1 @@
+"""The parts of the Python reader, which notebooks share."""
