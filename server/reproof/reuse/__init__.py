@@ -1,0 +1,1 @@
+"""Finding functions that were written twice: normal forms, fingerprints, areas, channels and groups."""
