@@ -1,0 +1,155 @@
+"""Tells a promise that output repeats from the many other uses of the same words.
+
+A sentence must have one of the shapes of a promise, and nothing that takes the promise back.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reproof.model.facts.claims import Family
+
+_LONGEST_SENTENCE = 600
+
+_VERY = r"(?:(?:(?!only|nearly|mostly|partly|partially|largely|roughly|rarely|hardly|approximately|usually|generally)\w+ly|always|also|all|now|therefore|thus|100 ?%|bit-for-bit|byte-for-byte|bit for bit|byte for byte|bitwise|guaranteed to be|designed to be|built to be)[ -])*"  # noqa: E501
+_EXACT = r"(?:bit|byte)(?:wise|[- ]for[- ](?:bit|byte)|[- ]by[- ](?:bit|byte))?[- ](?:identical|exact|stable|the same)"
+_QUALITY = rf"(?<![\w-])(?P<word>deterministic|reproducible|repeatable|{_EXACT})(?![\w-])"
+_NOUN = r"(?<![\w-])(?P<word>determinism|reproducibility|repeatability)(?![\w-])"
+_OUTPUT = (
+    r"(?:outputs?|results?|runs?|builds?|reports?|artifacts?|artefacts?|files?|archives?|numbers|figures|plots|tables|"
+    r"bytes|answers?|splits?|samples|sampling|draws?|data|datasets?|order|ordering|ids|identifiers|hash(?:es)?|"
+    r"checksums?|digests?|scores|predictions|values|text|images?|training|generation|execution|behaviou?r|"
+    r"simulations?|experiments?|pipelines?|analys[ie]s|evaluation|exports?|shuffles?|shuffling|rankings?|summary|"
+    r"sequences?|things?|lines|winners|manifests?|bundles?|json|csv)"
+)
+_SOFTWARE = (
+    r"(?:tool(?:kit)?|program|script|library|package|project|software|code(?:base)?|generator|simulator|command|cli|"
+    r"app(?:lication)?|framework|engine|utility|builder|compiler|formatter|implementation|everything)s?"
+)
+_GIVES = (
+    r"(?:(?:produce|give|generate|yield|guarantee|ensure|provide|offer|deliver|write|create|emit|print|return|output|"
+    r"get|promise|build|make|render|pick|draw)s?|ha(?:s|ve)|results? in|leads? to|(?:produc|giv|ensur|guarantee)ing)"
+)
+_IS = r"(?:is|are|will(?: always)? be|stays?|remains?|becomes?|comes? out|it's)"
+_OTHER_ADJECTIVES = r"(?:[\w-]+(?:,| and|, and) ){0,3}"
+_SAME = r"(?P<word>same|identical)"
+_ACROSS_RUNS = (
+    r"from (?:one )?run to (?:run|the next|another)|run-to-run|(?:across|between|among|over|in|on) "
+    r"(?:\w+ ){0,2}?(?:runs|executions|invocations|reruns)|(?:every|each) (?:single )?(?:run|execution|invocation)"
+)
+_AGAIN = re.compile(
+    rf"{_ACROSS_RUNS}|\b(?:always|twice|(?:every|each) time|re-?run\w*|run\w*(?: \w+){{1,3}} again|two runs|all runs"
+    r"|repeated (?:runs|calls|\w+ions)|how (?:often|many times)|seed\w*"
+    r"|(?:same|identical|equal|given|fixed) (?:\w+ )?(?:inputs?|arguments|config\w*|options|parameters|settings))\b"
+)
+
+_PREDICATE = re.compile(rf"\b{_IS} {_VERY}{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}")
+_MAKES = re.compile(rf"\b(?:makes|keeps) (?:[\w'-]+ ){{0,3}}{_OUTPUT} {_VERY}{_QUALITY}")
+_OFFER = re.compile(
+    rf"\b{_GIVES} (?:you |an? |the )*{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? (?:and )?[\w-]+){{0,2}}? {_OUTPUT}\b"
+)
+_FEATURE = re.compile(
+    rf"(?:^|: | - |\bwith )(?:an? )?{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}"
+    rf"(?:(?:,? (?:and )?[\w-]+){{0,2}}? (?:{_OUTPUT}|{_SOFTWARE})\b(?! (?:is|are|was|were|can|ha\w+|requires?|needs?)\b)"
+    r"| by (?:design|default|construction)| (?:given|via|with|across|from|for)\b|(?: and \w+)?(?:[.!]?$|:| -))"
+)
+_SELF_PORTRAIT = re.compile(rf"\bis an? {_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? [\w-]+){{0,3}}? {_SOFTWARE}\b")
+_NOUN_OFFER = re.compile(
+    rf"\b(?:gives? you|(?:guarantee|ensure|provide|offer|deliver|promise|achieve)s|(?:we|you) (?:guarantee|get|ensure))"
+    rf" (?:[\w%-]+,? ){{0,3}}?{_NOUN}"
+)
+_NOUN_GUARANTEED = re.compile(rf"{_NOUN}(?: [\w-]+){{0,4}} (?:is )?{_VERY}(?:guaranteed|ensured|assured|built[- ]in)")
+_NOUN_FEATURE = re.compile(
+    rf"^(?:(?:full|local|exact|complete|total|strict|perfect|guaranteed|built-in|bit\S+|run-to-run) {_NOUN}"
+    r"(?:[.!]?$|:| (?:via|through|by|with|across|given|from)\b)"
+    r"|(?P<other>determinism|reproducibility) (?:via|through|by (?:design|default|seed\w*)|across|given)\b)"
+)
+_ADVERB = re.compile(r"(?<![\w-])(?P<word>deterministically|reproducibly)\b")
+_SAME_OUTPUT = re.compile(
+    rf"\b{_GIVES}(?: \w+){{0,2}} {_VERY}(?:the )?(?:exact |very )?{_SAME} (?:[\w-]+ ){{0,2}}?{_OUTPUT}\b"
+    rf"|\b(?:same|identical) (?:\w+ ){{0,3}}?(?:inputs?|seed\w*)(?: in)?\W+(?:means |the )*(?P<other>same|identical) {_OUTPUT}\b"
+    rf"|^(?P<first>same|identical) {_OUTPUT}\b"
+)
+_IS_SAME = re.compile(rf"\b{_IS} {_VERY}(?:the )?{_SAME}(?=[.,;:!]|$| (?:on|in|for|from|across|between|every|each|"
+                      r"given|when\w*|if|no matter|regardless|byte|bit)\b)")  # fmt: skip
+_STEADY = re.compile(
+    r"\b(?:(?:never|(?:does|do|will) ?n[o']t|won't) (?:changes?|var(?:y|ies)|differs?)"
+    rf"|{_IS} {_VERY}(?:stable|consistent|unchanged)) (?P<word>{_ACROSS_RUNS})"
+)
+
+_SUBJECT = re.compile(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
+_NAME = re.compile(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
+_CLAUSE_START = re.compile(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
+_TECHNICAL = re.compile(
+    r"\b(?:polic(?:y|ies)|automat(?:on|a)|finite|actors?|gradients?|environments?|dynamics|transitions?|turing|"
+    r"grammars?|chaos|annealing|wallets?|encryption|equations?|trends?|mdps?|games?|rewards?|research|science|"
+    r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies))\b"
+)
+_DENIAL = re.compile(
+    r"\b(?:not|never|no|none|nothing|neither|nor|cannot|without|hardly|rarely|less|more|unless|whether|if|"
+    r"may|might|could|would|should|must|needs?|aims?|tr(?:y|ies)|hopes?|wants?|plans?|planned|goal|assum\w+|"
+    r"requires?|expects?|checks?|verif\w+|tests?|helps?|used to|mostly|almost|nearly|usually)\b|n't\b"
+)
+_CONDITION = re.compile(r"^(?:if|when|once|as long as|provided)\b[^,]*\b(?:seed\w*|same|twice|again)\b[^,]*?(?:,|then )")
+_ADVICE = re.compile(
+    r"(?:^|[,:;] )(?:please |always |then |just )?(?:set|use|pass|add|make sure|ensure|remember|consider|call|enable|"
+    r"pin|fix|specify|include|attach|provide|supply|keep|avoid|try|see|read|check|write|install|sort|seed (?:the|your)|"
+    r"make|be sure|prefer|disable|turn|learn|submit|create)\b(?! (?:the same seed|a seed|it twice)\S* and\b)"
+    r"|^(?:to|for|in order to) (?:get |obtain |ensure |make |have |keep |achieve )(?!.*\bwe\b)|\byou (?:should|must|need|can|may)\b"
+    r"|\brecommend|\bhow to\b|\bto-?do\b|^\[ \]|\bup to you\b|\byour (?:own )?(?:code|function|script|callback|test)s?\b"
+)
+_OTHER_TOPIC = re.compile(
+    r"\b(?:papers?|publications?|published|bug reports?|issues?|minimal|maintainers|pull requests?)\b"
+    r"|\b(?:same|identical)(?: \w+){0,2} (?:as|to|with)\b(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
+    r"|\b(?:both|either|(?:two|three|all|these|the following)(?: \w+)? (?:methods|ways|forms|examples|implementations|"
+    r"versions|approaches|backends|functions|calls|commands|lines))\b"
+)
+
+
+def promise_in(sentence: str, *, is_front_page: bool) -> Family | None:
+    """The family of the promise that a sentence makes. On a front page, the subject is the project unless named."""
+    if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?"):
+        return None
+    text = re.sub(r"[–—]|--+ |-> |=> |→", " - ", sentence.lower().replace("’", "'"))
+    text = " ".join(re.sub(r"^[^\w\[]+|[*_]", "", text).split())
+    if _ADVICE.search(text) or _OTHER_TOPIC.search(text):
+        return None
+    for found in _shapes(text, is_front_page):
+        word = found.lastgroup or 0
+        if not _is_taken_back(text, found.start() if found.re is _STEADY else found.start(word), found.end()):
+            return _family_of(found[word])
+    return None
+
+
+def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
+    speaks_of_reruns = _AGAIN.search(text) is not None
+    for found in _PREDICATE.finditer(text):
+        subject = _CLAUSE_START.sub("", text[: found.start()], count=1) or text[: found.start()]
+        is_named = is_front_page and (not subject or _NAME.fullmatch(subject) or subject.startswith(("the ", "all ")))
+        if _SUBJECT.search(subject) or is_named or speaks_of_reruns:
+            yield found
+    for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY):
+        yield from shape.finditer(text)
+    if is_front_page or speaks_of_reruns:
+        for shape in (_FEATURE, _SELF_PORTRAIT, _ADVERB):
+            yield from shape.finditer(text)
+    if speaks_of_reruns:
+        yield from _SAME_OUTPUT.finditer(text)
+        yield from (found for found in _IS_SAME.finditer(text) if _SUBJECT.search(text, 0, found.start()))
+
+
+def _is_taken_back(text: str, start: int, end: int) -> bool:
+    """Whether the words around a promise deny it, hedge it or make it a term of art."""
+    before = _CONDITION.sub("", text[:start]).replace("no matter", "")
+    clause = re.split(r"[;:]| - |,? (?:but|so) |, and ", before)[-1]
+    following = " ".join(text[end:].split()[:2]) if text[end : end + 1] == " " else ""
+    is_term = _TECHNICAL.search(f"{_CLAUSE_START.sub('', clause, count=1)} {text[start:end]} {following}")
+    is_denied_after = re.match(r"\W*(?:(?:is|are) (?:not|n't)|isn't|aren't|no\W*$|only (?:on|if|when)\b(?!.*seed))", text[end:])
+    return bool(_DENIAL.search(clause) or is_term or is_denied_after)
+
+
+def _family_of(word: str) -> Family:
+    if word.startswith("determinis"):
+        return "deterministic"
+    return "reproducible" if word.startswith(("reproducib", "repeatab")) else "same-output"

@@ -1,0 +1,81 @@
+"""Finds the sentences of a README or a docs page which promise that output repeats."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reproof.model import paths
+from reproof.model.facts.claims import Claim
+from reproof.model.text import Source
+
+_STEMS = ("determinis", "reproducib", "repeatab")
+_SAMENESS = ("same", "identical", "bit-exact", "byte-exact", "for-bit", "for-byte", "for bit", "for byte")
+_REPETITION = ("always", "twice", "seed", "every", "each", "runs", "rerun", "re-run", "again", "input", "-identical")
+_BETWEEN_RUNS = ("run to run", "run-to-run", "runs", "one run")
+_HISTORY = re.compile(r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo")
+_UNSETTLED = re.compile(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
+
+
+def read(source: Source) -> Iterator[Claim]:
+    if not _speaks_for_project(source.path) or not _page_may_promise(source.text.lower()):
+        return
+    from reproof.syntax.document import blocks
+
+    is_front_page = paths.name_of(source.path).lower().startswith(("readme", "index"))
+    for block in blocks(source):
+        prose = block.text.text
+        if block.kind in ("code", "heading") or not _may_promise(prose.lower()):
+            continue
+        if any(_UNSETTLED.search(heading) for heading in block.headings):
+            continue
+        from reproof.readers.promise_wording import promise_in
+
+        plain = _without_code(prose, block.literals)
+        for start, end in _sentences(plain):
+            if promise := promise_in(plain[start:end], is_front_page=is_front_page):
+                yield Claim(block.text.span(start, end), promise, prose[start:end], "seed" in prose[start:end].lower())
+
+
+def _speaks_for_project(path: str) -> bool:
+    """The root README and the docs, less the pages that tell of the past or address contributors."""
+    folder = paths.folder_of(path)
+    if folder in ("", ".github"):
+        return paths.is_readme(path)
+    is_in_docs = not {"doc", "docs"}.isdisjoint(folder.lower().split("/"))
+    return is_in_docs and not (paths.is_example(path) or paths.is_test(path) or _HISTORY.search(path))
+
+
+def _page_may_promise(page: str) -> bool:
+    """Looks at paragraphs, since "same" and "each" occur somewhere on nearly every page."""
+    if any(stem in page for stem in _STEMS):
+        return True
+    return any(map(_may_promise, (part for part in page.split("\n\n") if "same" in part or _hints(part))))
+
+
+def _hints(part: str) -> bool:
+    return "run" in part or "identical" in part or "byte" in part or "bit" in part
+
+
+def _may_promise(prose: str) -> bool:
+    if any(word in prose for word in (*_STEMS, *_BETWEEN_RUNS, *_SAMENESS[2:])):
+        return True
+    return ("same" in prose or "identical" in prose) and any(word in prose for word in _REPETITION)
+
+
+def _without_code(prose: str, literals: tuple[tuple[int, int], ...]) -> str:
+    """Inline code becomes one opaque word of the same length, so that `deterministic=True` promises nothing."""
+    for start, end in literals:
+        stand_in = "Seed" if "seed" in prose[start:end].lower() else "X"
+        prose = prose[:start] + stand_in.ljust(end - start, "X")[: end - start] + prose[end:]
+    return prose
+
+
+def _sentences(prose: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for end in (*(found.end() for found in _SENTENCE_END.finditer(prose)), len(prose)):
+        sentence = prose[start:end]
+        if sentence.strip():
+            yield end - len(sentence.lstrip()), start + len(sentence.rstrip())
+        start = end
