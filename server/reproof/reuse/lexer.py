@@ -41,6 +41,17 @@ def code_of(source: Text) -> list[Text]:
     return [cell.python() for cell in notebook.code_cells(source)]
 
 
+def cell_number(code: Text) -> int | None:
+    """Which cell a result of `code_of` is."""
+    return getattr(getattr(code, "parent", None), "number", None)
+
+
+def next_definition(code: str, offset: int) -> int:
+    """The offset of the name in the next line that starts a `def` or `class`."""
+    found = _DEFINITION.search(code, offset)
+    return found.start(3) if found else offset
+
+
 def blanked(code: str) -> str:
     """The code with spaces for its comments and strings. A string that is never closed leaves a `?`."""
     return _STRING_OR_COMMENT.sub(_blank, code)

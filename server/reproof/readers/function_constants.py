@@ -1,0 +1,45 @@
+"""The constants in each function, for the modules and notebooks that define the same name."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterator
+
+from reproof.model.facts.reuse import Constant, FunctionConstants
+from reproof.model.text import Source, Span, Text
+from reproof.reuse import lexer, statements
+from reproof.reuse.fingerprints import digest_of
+from reproof.reuse.normal_form import form_of
+
+_CONSTANT = re.compile(r'["\d]|(?:True|False|None)\Z')
+# A string such as "bilinear" chooses what the code does. A message or a path may differ without changing a result.
+_OPTION = re.compile(r'"[A-Za-z][\w-]{0,30}')
+
+
+def read(source: Source) -> Iterator[FunctionConstants]:
+    for code in lexer.code_of(source):
+        for found in lexer.definitions(lexer.blanked(code.text)):
+            if len(found.owners) <= 1 and (form := form_of(code.text, found.start, found.limit)):
+                at = code.span(found.name_start, found.name_start + len(found.name))
+                tokens = form.exact()
+                shape = digest_of("<constant>" if _CONSTANT.match(token) else token for token in tokens)
+                constants = tuple(_constants(code, found, list(filter(_CONSTANT.match, tokens)), at))
+                yield FunctionConstants(at, ".".join([*found.owners, found.name]), shape, constants)
+
+
+def _constants(code: Text, function: lexer.Definition, values: list[str], fallback: Span) -> Iterator[Constant]:
+    written: dict[str, list[re.Match[str]]] = {}
+    for token in reversed([*statements.TOKEN.finditer(code.text, function.start, function.limit)]):
+        if token[1].endswith(("'", '"')):
+            written.setdefault(statements.string(token[1]), []).append(token)
+        elif _CONSTANT.match(token[1].lstrip(".")):
+            written.setdefault(statements.number(token[1]) if token[1][0] not in "TFN" else token[1], []).append(token)
+    for value in values:
+        # What stands in an f-string, or was joined from several strings, has no token of its own.
+        found = written[value].pop() if written.get(value) else None
+        at = code.span(*found.span(1)) if found else fallback
+        if value[0] == '"':
+            yield Constant(at, zlib.crc32(value.encode()) if _OPTION.fullmatch(value) else 0, "")
+        else:
+            yield Constant(at, zlib.crc32(value.removesuffix(".0").encode()), (found[1] if found else value)[:40])
