@@ -1,0 +1,1 @@
+"""Suggestions, and the only code that writes in a project."""

@@ -1,0 +1,114 @@
+"""From a rule's edit, which speaks of clean text, to the exact bytes of the file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from functools import cached_property
+
+from reproof.fixes.diffs import unified_diff
+from reproof.model.decoding import decode
+from reproof.model.errors import UnreadableError
+from reproof.model.finding import Edit
+from reproof.model.ignores import is_ignore_file
+from reproof.model.masking import mask
+from reproof.model.suggestion import Patch
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class NoPatchError(Exception):
+    """An edit cannot be made exactly. The text says why, as a clause."""
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Original:
+    """A file as it is saved, or with `data=None` one that does not exist yet."""
+
+    def __init__(self, path: str, data: bytes | None) -> None:
+        self.path = path
+        self.data = data
+        self.sha256 = None if data is None else sha256(data)
+        try:
+            self.text, self.encoding, self.mark = decode(data or b"")
+        except UnreadableError as error:
+            raise NoPatchError(str(error)) from None
+        if self.encoding.startswith(("utf-16", "utf-32")):
+            raise NoPatchError(f"it is saved as {self.encoding[:6].upper()}, which a diff cannot hold")
+        if self.mark + self.text.encode(self.encoding, "replace") != (data or b""):
+            raise NoPatchError(f"it holds bytes that would not survive being read as {self.encoding} and saved again")
+
+    def patch(self, edit: Edit) -> Patch:
+        """Every byte outside the edit's range stays, and new lines end as their neighbour does."""
+        start, end, text = self._appended(edit.text) if edit.at is None else self._replaced(edit)
+        if text == self.text[start:end]:
+            raise NoPatchError("the edit would change nothing")
+        if self.text[start - 1 : start] == "\r" and edit.at and (text or self.text[end : end + 1]).startswith("\n"):
+            raise NoPatchError("the edit would join a CR and an LF into one line end")
+        try:
+            replacement = text.encode(self.encoding)
+        except UnicodeError:
+            raise NoPatchError(f"the new text cannot be saved as {self.encoding}") from None
+        first, last = self._byte(start), self._byte(end)
+        before = self.data or b""
+        after_sha256 = sha256(before[:first] + replacement + before[last:])
+        diff = self._diff(first, last, replacement)
+        return Patch(self.path, self.data, first, last, replacement, self.sha256, after_sha256, diff)
+
+    def _appended(self, lines: str) -> tuple[int, int, str]:
+        line_end = self._line_end_near(len(self.text))
+        if line_end == "\r" and is_ignore_file(self.path):
+            # git ends a pattern at LF only.
+            line_end = "\n"
+        is_open = self.text and not self.text.endswith(("\n", line_end))
+        text = ("\n" if is_open else "") + lines.removesuffix("\n") + "\n"
+        return len(self.text), len(self.text), text.replace("\n", line_end)
+
+    def _replaced(self, edit: Edit) -> tuple[int, int, str]:
+        assert edit.at is not None
+        start, end = self._offset(edit.at.line, edit.at.column), self._offset(edit.at.end_line, edit.at.end_column)
+        if edit.at.cell:
+            # A cell's text stands inside a JSON string.
+            return start, end, json.dumps(edit.text, ensure_ascii=False)[1:-1]
+        return start, end, edit.text.replace("\n", self._line_end_near(start))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in _LINE_END.finditer(self.text))]
+
+    def _offset(self, line: int, column: int) -> int:
+        starts = self._line_starts
+        if line == len(starts) + 1 and column == 1:
+            return len(self.text)
+        if line <= len(starts):
+            found = _LINE_END.search(self.text, starts[line - 1])
+            if (offset := starts[line - 1] + column - 1) <= (found.start() if found else len(self.text)):
+                return offset
+        raise NoPatchError("it has changed since it was scanned")
+
+    def _line_end_near(self, offset: int) -> str:
+        """The end of the line that holds an offset, else of the line before it."""
+        starts = self._line_starts
+        if len(starts) == 1:
+            return "\n"
+        after = starts[min(bisect_right(starts, offset), len(starts) - 1)]
+        return "\r\n" if self.text.endswith("\r\n", 0, after) else self.text[after - 1]
+
+    def _byte(self, offset: int) -> int:
+        return len(self.mark) + len(self.text[:offset].encode(self.encoding))
+
+    def _diff(self, start: int, end: int, replacement: bytes) -> str:
+        # Less context may leave out a line that is not UTF-8. git needs one line.
+        for context in (3, 2, 1):
+            with suppress(UnicodeDecodeError):
+                diff = unified_diff(self.path, self.data, start, end, replacement, context).decode("utf-8")
+                if mask(diff) != diff:
+                    raise NoPatchError("the diff would show a credential in a URL")
+                return diff
+        raise NoPatchError("the lines at the edit are not UTF-8, so a diff cannot hold them exactly")

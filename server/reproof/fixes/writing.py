@@ -1,0 +1,131 @@
+"""Writes a patch that has passed the gates: back up, swap, rescan, and restore on any failure."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+from reproof.config import Overrides
+from reproof.engine.result import Report
+from reproof.engine.scanner import Scanner
+from reproof.fixes import history, surroundings, validation
+from reproof.fixes.target import ChangedError, Target
+from reproof.model.errors import cause_of
+from reproof.model.suggestion import FixResult, Suggestion, Validation
+from reproof.store.fix_records import BACKUP, RECORD, Record, Records, State, new_id
+
+
+class Write:
+    """One attempt. Whatever stops it, the target holds its old bytes, its new ones, or another writer's."""
+
+    def __init__(self, scanner: Scanner, overrides: Overrides, suggestion: Suggestion, before: Report) -> None:
+        patch = suggestion.patch
+        assert patch is not None
+        assert patch.before is not None
+        self._scanner = scanner
+        self._overrides = overrides
+        self._suggestion = suggestion
+        self._patch = patch
+        self._old, self._new = patch.before, patch.after
+        self._before = self._newest = before
+        self._records = Records(scanner.root)
+        self._target = Target(scanner.root, patch.path)
+
+    def run(self, gated: FixResult) -> tuple[FixResult, Report]:
+        root, path = self._target
+        with self._records.locked():
+            notices = tuple(history.settle(self._records))
+            stamps = surroundings.stamps_of(root, self._before.project.tree)
+            gated = gated._replace(messages=notices, git_before=surroundings.git_view(root, path))
+            try:
+                record = self._backed_up(gated)
+                result = self._attempt(record)
+            except ChangedError as error:
+                return gated._replace(status="STALE", reason=str(error), precondition_passed=False), self._before
+            others = surroundings.changed_since(root, stamps, self._newest.project.tree) - {path}
+            result = result._replace(
+                git_after=surroundings.git_view(root, path), unexpected_paths=tuple(sorted(others))
+            )
+            states: dict[str, State] = {"APPLIED": "APPLIED", "ROLLED_BACK": "ROLLED_BACK"}
+            state = states.get(result.status, "ROLLBACK_FAILED")
+            if not history.close(self._records, record._replace(state=state, result=result)):
+                result = result._replace(messages=(*notices, "The next fix or verify finishes the clean-up."))
+        return result, self._newest if result.status == "APPLIED" else self._before
+
+    def _backed_up(self, gated: FixResult) -> Record:
+        patch, finding = self._patch, self._suggestion.finding
+        # The lock may have been another fix's, which changed the file meanwhile.
+        if self._target.current() != self._old:
+            raise ChangedError(f"{patch.path} has changed since the patch was made")
+        record_id = new_id(self._suggestion.id)
+        result = gated._replace(
+            status="APPLIED",
+            reason="the run was cut short before it had checked its change",
+            record_id=record_id,
+            record_path=self._records.path(record_id, RECORD),
+            backup_path=self._records.path(record_id, BACKUP),
+        )
+        record = Record(
+            id=record_id,
+            state="WRITING",
+            created_ns=time.time_ns(),
+            file=patch.path,
+            before_sha256=patch.before_sha256 or "",
+            after_sha256=patch.after_sha256,
+            mode=self._target.mode(),
+            variant=finding.variant,
+            alike=validation.count_alike(self._before, finding.code, finding.variant, patch.path),
+            result=result,
+        )
+        try:
+            self._records.create(record, self._old)
+        except OSError as error:
+            self._records.remove(record_id)
+            raise self._records.unwritable(error) from None
+        return record
+
+    def _attempt(self, record: Record) -> FixResult:
+        try:
+            self._target.swap(self._old, self._new, record.mode, record.id)
+            checks, fault = self._validated(record)
+        except ChangedError:
+            if self._target.discard_temporary(record.id):
+                self._records.remove(record.id)
+            raise
+        except Exception as error:
+            return self._undone(record, record.result, f"the fix failed: {cause_of(error)}")
+        except BaseException:
+            undone = self._undone(record, record.result, "the fix was cancelled")
+            state: State = "ROLLED_BACK" if undone.status == "ROLLED_BACK" else "ROLLBACK_FAILED"
+            history.close(self._records, record._replace(state=state, result=undone))
+            raise
+        result = record.result._replace(validation=checks)
+        if fault:
+            return self._undone(record, result, f"the change did not pass its check: {fault}")
+        return result._replace(reason="the change was written and checked", findings_after=len(self._newest.findings))
+
+    def _validated(self, record: Record) -> tuple[Validation, str | None]:
+        """The checks, and the first that failed."""
+        finding, path = self._suggestion.finding, record.file
+        if is_intact := self._target.current() == self._new:
+            self._newest = self._scanner.scan(self._overrides, {path: self._new})
+            is_intact = self._target.current() == self._new
+        if not is_intact:
+            fault: str | None = f"{path} does not hold the bytes that were written"
+            return Validation(True, False, False, fault), fault
+        is_gone = validation.count_alike(self._newest, finding.code, finding.variant, path) < record.alike
+        harms = validation.harms(finding, path, self._before, self._newest)
+        fault = next(harms, None if is_gone else f"{finding.code} is still reported")
+        detail = fault or f"{path} has the expected SHA-256, this {finding.code} is gone, and nothing worse came"
+        return Validation(True, True, is_gone, detail), fault
+
+    def _undone(self, record: Record, result: FixResult, reason: str) -> FixResult:
+        result = result._replace(status="ROLLED_BACK", reason=reason)
+        if self._target.current() == self._old:
+            return result._replace(rollback_reason=f"{record.file} still has its old bytes")
+        with suppress(OSError):
+            # Should the run die now, the next one must not say that an unchecked change is all that happened.
+            self._records.save(record._replace(state="RESTORING", result=result))
+        if failure := history.restore(self._target, record, self._new, self._old):
+            return result._replace(status="ROLLBACK_FAILED", rollback="FAILED", rollback_reason=failure)
+        return result._replace(rollback="SUCCEEDED", rollback_reason=f"{record.file} has its old bytes again")
