@@ -18,9 +18,10 @@ CASES = REPOSITORY / "tests" / "cases"
 _CARETS = re.compile(r"( *)(\^+)(?: +([\w-]+))?")
 
 
-def git(root, *arguments):
+def git(root, *arguments, stdin=None, check=True):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
-    return subprocess.run(["git", *identity, *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
+    command = ["git", *identity, *arguments]
+    return subprocess.run(command, cwd=root, input=stdin, check=check, capture_output=True, text=True).stdout
 
 
 def write(root, files):

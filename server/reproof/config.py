@@ -35,7 +35,7 @@ class Named(NamedTuple):
 
 
 class Overrides(NamedTuple):
-    """Flags or editor settings. `select` replaces the config's selection, and `ignore` adds to what it ignores."""
+    """Flags or editor settings. `select` replaces the config's `select` and `ignore`; `ignore` adds to the config's."""
 
     select: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
@@ -138,7 +138,7 @@ def load(files: Mapping[str, bytes]) -> Config:
 
 def override(config: Config, overrides: Overrides) -> Config:
     if overrides.select is not None:
-        config = config._replace(select=tuple(map(Named, overrides.select)))
+        config = config._replace(select=tuple(map(Named, overrides.select)), ignore=())
     if overrides.baseline:
         config = config._replace(baseline=Named(overrides.baseline))
     if profile := next((profile for profile in PROFILES if profile == overrides.profile), None):

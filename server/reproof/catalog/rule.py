@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     would_confirm: str = ""
     """With this, a finding is plausible until a run settles it."""
     variants: Mapping[str, Mapping[str, str]] = MappingProxyType({})
-    """Other wordings, each with its own `message` and perhaps `suggestion`, `would_confirm`, `fix` or `fix_title`."""
+    """Other wordings, each with its own `message` and perhaps any other of the texts, or `fix`."""
     related: Mapping[str, str] = MappingProxyType({})
     """The label of each role; a template."""
     fix: FixClass = "MANUAL_ONLY"

@@ -36,16 +36,10 @@ class Report(NamedTuple):
 
     def failing(self, threshold: Severity) -> list[Finding]:
         """The findings that fail a gate: bad enough, not refuted, and new if there is a baseline."""
-        return [
-            finding
-            for finding in self.findings
-            if at_least(finding.severity, threshold)
-            and finding.proof.verdict != "refuted"
-            and not finding.known
-            and not self.settings.catalog[finding.code].report_only
-        ]
+        return [finding for finding in self.for_editor() if at_least(finding.severity, threshold) and not finding.known]
 
     def for_editor(self) -> list[Finding]:
+        """All but the findings that are for reports only, or that a run on this very tree refuted."""
         return [
             finding
             for finding in self.findings

@@ -18,7 +18,8 @@ def mask(text: str) -> str:
 
 def _masked(found: re.Match[str]) -> str:
     url = found[0]
-    if "@" in url and (user := _TOKEN_FIRST.match(url) or _USER.match(url)):
+    # In "docker://alpine:3.20@sha256:..." the part before the @ is a tag.
+    if "@" in url and "@sha256:" not in url and (user := _TOKEN_FIRST.match(url) or _USER.match(url)):
         url = _starred(url, *user.span(user.lastgroup or 0))
     if "=" in url:
         for query in _QUERY.finditer(url):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
 from itertools import chain
@@ -25,6 +26,7 @@ DEFAULT = "default"
 """Stands for all the readers that a file's name calls for."""
 
 _DECLARATION_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "environment.yml")
+_OTHER_DECLARATION_FILE = re.compile(r"(?i).*requirements.*\.(txt|in)|(environment|conda).*\.ya?ml|pixi\.toml")
 
 
 class Project:
@@ -68,7 +70,8 @@ class Project:
 
     def anchor(self, folder: str = "") -> Span | None:
         """Where a finding about something absent sits: a dependency file of that project, else the README."""
-        candidates = [f"{folder}/{name}".lstrip("/") for name in _DECLARATION_FILES]
+        others = sorted(filter(_OTHER_DECLARATION_FILE.fullmatch, self.tree.children.get(folder, ())))
+        candidates = [f"{folder}/{name}".lstrip("/") for name in (*_DECLARATION_FILES, *others)]
         path = next(filter(self.tree.is_file, [*candidates, self.readme or ""]), None)
         return Span.start_of(path) if path else None
 

@@ -29,18 +29,18 @@ _BY_NAME = {
     "package-lock.json": (),
     "pnpm-lock.yaml": (),
     "reproof.toml": (),
-    ".gitignore": ("suppressions",),
+    ".gitignore": ("gitignore",),
 }
 # Each pattern must match the whole name, or the last folders and the name, in lower case. The first match decides.
 _BY_PATTERN = (
     (rf"(uv|poetry|pdm|pixi|pipfile)\.lock|pylock[^/]*\.toml|([^/]*[.-])?conda-lock{_YAML}", ("locks",)),
     (r"[^/]*requirements[^/]*\.(txt|in|pip)|(requirements|reqs)/[^/]*\.(txt|in)", ("requirements",)),
-    (rf"\.github/workflows/[^/]*{_YAML}|action{_YAML}", ("workflow",)),
-    (rf"\.gitlab-ci{_YAML}|\.circleci/config{_YAML}|\.?azure-pipelines[^/]*{_YAML}", ("pipelines",)),
+    (rf"\.github/workflows/[^/]*{_YAML}|action{_YAML}", ("workflow", "config_values")),
+    (rf"\.gitlab-ci{_YAML}|\.circleci/config{_YAML}|\.?azure-pipelines[^/]*{_YAML}", ("pipelines", "config_values")),
     (rf"\.pre-commit-config{_YAML}", ("pre_commit",)),
     (rf"\.?readthedocs{_YAML}", ("readthedocs",)),
     (rf"\.?zizmor{_YAML}", ("zizmor",)),
-    (rf"(docker-)?compose([.-][^/]*)?{_YAML}", ("compose",)),
+    (rf"(docker-)?compose([.-][^/]*)?{_YAML}", ("compose", "config_values")),
     (rf"[^/]*(env|conda|mamba|requirements)[^/]*(/[^/]*)?{_YAML}", ("conda", "config_values")),
     (rf"[^/]*(\.(toml|json|ini|cfg)|{_YAML})", ("config_values",)),
     (r"[^/]*\.(sh|bash|slurm|sbatch)", ("shell_script",)),
@@ -85,7 +85,7 @@ def read(path: str, reader: str, data: bytes) -> tuple[Fact, ...]:
         return (Gap(path, f"not read: {error}"),)
     names = readers_for(path) if reader == DEFAULT else (reader,)
     # A file that only an include reaches has no other reading to find its comments.
-    if "reproof:" in source.text and (reader == DEFAULT or not readers_for(path)) and "suppressions" not in names:
+    if "reproof:" in source.text and (reader == DEFAULT or not readers_for(path)):
         names = (*names, "suppressions")
     facts: list[Fact] = []
     failures: dict[Fact, None] = {}

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 _CHUNK = 1 << 14
 _INDENT = re.compile(r"^[ \t\f]+", re.M)
-_COMMENT_LINE = re.compile(rb"^[ \t]*#[^\n]*", re.M)
-_COMMENT_RUN = re.compile(rb"\n(?:[ \t]*+(?:#[^\n\"']*+)?\n){100,}")
+# A line with triple quotes may be the end of a string, and a suppression has to stay a comment.
+_COMMENT_LINE = re.compile(rb"^[ \t]*#(?!.*(?:\"{3}|'{3}|reproof:)).*", re.M)
+_COMMENT_RUN = re.compile(rb"\n(?:[ \t]*+(?:#.*+)?\n){100,}")
 
 
 @cache

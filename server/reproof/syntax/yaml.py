@@ -20,6 +20,7 @@ from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_TOO_DEEP = f"its YAML is nested more than {limits.NESTING} deep"
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+){1,2}")
 # libyaml follows YAML 1.1, where these break a line. YAML 1.2 and every editor take them for ordinary characters.
 _OLD_BREAKS = re.compile("[\x85\u2028\u2029]")
@@ -34,6 +35,8 @@ def parse_all(text: Text) -> list[Node]:
     try:
         return [_YamlNode(text, value, None) for value in _compose(text)]
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise UnreadableError(_TOO_DEEP) from None
         mark = error.problem_mark or error.context_mark
         detail = " ".join(filter(None, (error.problem, error.context)))
         raise _invalid(text, mark.index if mark else 0, detail) from None
@@ -79,7 +82,7 @@ def _compose(text: Text) -> list[_Value]:
             if not isinstance(event, yaml.ScalarEvent):
                 unfinished.append(value)
                 if len(unfinished) > limits.NESTING:
-                    raise UnreadableError(f"its YAML is nested more than {limits.NESTING} deep")
+                    raise UnreadableError(_TOO_DEEP)
                 continue
         elif isinstance(event, yaml.CollectionEndEvent):
             value = unfinished.pop()

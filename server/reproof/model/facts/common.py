@@ -52,3 +52,10 @@ class OnDisk(NamedTuple):
     """The answer to the `presence` request: this path is on disk, whether or not git ignores it."""
 
     path: str
+
+
+class UnreadableIgnoreFile(NamedTuple):
+    """A `.gitignore` saved in a form that git takes for one long pattern, or for none."""
+
+    at: Span
+    form: str
