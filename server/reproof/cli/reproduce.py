@@ -1,0 +1,93 @@
+"""`reproof reproduce`."""
+
+from __future__ import annotations
+
+import argparse
+
+from reproof.cli import options, running, scan
+from reproof.cli.main import CANCELLED
+from reproof.engine.outcome import EXIT_CODES, outcome_of
+from reproof.model.errors import ReproofError
+from reproof.model.runs import Observation, Reproduction
+from reproof.report.runs import reproduction_text
+from reproof.run import original
+from reproof.run.reproduce.pipeline import Request, cutoff, reproduce
+from reproof.run.workspace import Workspace
+
+COMMAND = "reproduce"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_path(parser)
+    parser.add_argument("--network", action="store_true", help="let the install, and only it, reach a package index")
+    parser.add_argument("--runtime-checks", action="store_true", help="also import each module and collect the tests")
+    parser.add_argument(
+        "--with-group", action="append", default=[], metavar="NAME", help="also install this dependency group or extra"
+    )
+    parser.add_argument("--no-git", action="store_true", help="leave out the git history, as a source archive does")
+    parser.add_argument("--as-of", metavar="DATE|commit", help="use only packages released by that day, or that commit")
+    parser.add_argument("--installer", choices=("uv", "pip"), default="uv", help="what installs (default: uv)")
+    running.add_run_arguments(parser, limited="the install")
+    scan.add_report_arguments(parser)
+    options.add_selection(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    scanner = options.scanner_for(arguments)
+    root = scanner.root
+    request = _request(arguments, root)
+    written = running.report_files(arguments, root)
+    before = original.capture(root)
+    report = options.scan(scanner, options.overrides_of(arguments))
+    with running.open_workspace(root, arguments.sandbox) as workspace:
+        result = reproduce(report, request, workspace)
+        result = _finished(result, root, before, workspace, keep=arguments.keep_workspace)
+    record = running.new_record(root, before, written)._replace(reproduction=result)
+    if not result.cancelled:
+        running.store(root, COMMAND, record)
+    report = running.with_result(report, COMMAND, record)
+    outcome = outcome_of(report)
+    scan.publish(report, arguments, reproduction_text(result, outcome, verbose=arguments.verbose))
+    return CANCELLED if result.cancelled else EXIT_CODES[outcome.status]
+
+
+def verify_fix(root: str, *, network: bool = False) -> int:
+    """What `fix --apply --verify` runs: `reproduce` with runtime checks. Gives its exit code."""
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    return run(parser.parse_args(["--runtime-checks", *(["--network"] if network else []), root]))
+
+
+def _request(arguments: argparse.Namespace, root: str) -> Request:
+    if arguments.as_of and arguments.installer == "pip":
+        raise ReproofError("--as-of needs --installer uv: the pip in a new environment cannot resolve as of a date")
+    return Request(
+        network=arguments.network,
+        runtime_checks=arguments.runtime_checks,
+        history=not arguments.no_git,
+        as_of=cutoff(arguments.as_of, root) if arguments.as_of else None,
+        installer=arguments.installer,
+        groups=tuple(dict.fromkeys(name for given in arguments.with_group for name in given.split(",") if name)),
+        seconds=arguments.timeout,
+    )
+
+
+def _finished(
+    result: Reproduction, root: str, before: original.State, workspace: Workspace, *, keep: bool
+) -> Reproduction:
+    """Compare the original, and keep the workspace if it holds the evidence of a failure."""
+    workspace.announce("Comparing the original")
+    keep = keep or any(seen.code not in ("RC402", "RC403", "RC405") for seen in result.observations)
+    integrity = original.compare(root, before)
+    if changed := integrity.changed_paths:
+        cause = ", ".join(changed[:5]) + (" and more" if len(changed) > 5 else "")
+        result = result._replace(observations=(*result.observations, Observation("RC406", {"cause": cause})))
+        keep = True
+    if not keep:
+        workspace.remove()
+    return result._replace(
+        workspace=str(workspace.root) if keep else None,
+        workspace_kept=keep,
+        integrity=integrity,
+        original_project_unchanged=integrity.unchanged,
+    )

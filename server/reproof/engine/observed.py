@@ -1,0 +1,132 @@
+"""Turns the record of a run into findings and proofs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from reproof.engine.judge import fill, in_order, to_findings
+from reproof.engine.result import Report
+from reproof.engine.suppress import Suppressor
+from reproof.model.errors import UnreadableError
+from reproof.model.facts.claims import Claim
+from reproof.model.finding import Finding, Hit, Proof
+from reproof.model.runs import SOURCES, Attached, Experiment, Judgement, Record
+from reproof.model.text import Source, Span
+from reproof.workspace.files import read_listed
+
+EARLIER = "on an earlier tree"
+_CLAIM_BROKEN = "RC600"
+_UNREPEATABLE = "RC603"
+_CERTAINTY = ("plausible", "refuted", "confirmed")
+
+
+def with_record(report: Report, command: str, attached: Attached, buffers: Mapping[str, bytes]) -> Report:
+    record, stale = attached
+    verdicts = _surest(record)
+    proofs = {key: _proof(*verdict, stale) for key, verdict in verdicts.items() if isinstance(key, str)}
+    findings = [finding._replace(proof=proofs.get(finding.fingerprint, finding.proof)) for finding in report.findings]
+    added = [*_observed(report, record)]
+    for experiment, judgement in verdicts.values():
+        if judgement.fingerprint is None and (at := _place_now(report, judgement, stale, buffers)):
+            added += _discovered(report, experiment, judgement._replace(at=at))
+    standing, suppressed = Suppressor(report.project, report.settings).split(map(_as_stale, added) if stale else added)
+    return report._replace(
+        findings=in_order(findings + standing),
+        suppressed=in_order([*report.suppressed, *suppressed]),
+        runs={**report.runs, command: attached},
+    )
+
+
+def without_record(report: Report, command: str) -> Report:
+    """The reverse of `with_record`."""
+    catalog = report.settings.catalog
+
+    def restored(findings: Iterable[Finding]) -> Iterator[Finding]:
+        for finding in findings:
+            rule = catalog[finding.code]
+            if finding.proof.basis == "read" or (rule.command == "reproduce") != (command == "reproduce"):
+                yield finding
+            elif rule.command == "scan" and finding.variant != "ran":
+                would_confirm = fill(rule.wording("would_confirm", finding.variant), finding.values)
+                yield finding._replace(proof=Proof("plausible", would_confirm=would_confirm))
+
+    return report._replace(findings=tuple(restored(report.findings)), suppressed=tuple(restored(report.suppressed)))
+
+
+def _observed(report: Report, record: Record) -> Iterator[Finding]:
+    for seen in record.reproduction.observations if record.reproduction else ():
+        if rule := report.settings.enabled.get(seen.code):
+            related = {"prediction": seen.predicted_at} if seen.predicted_at else {}
+            at = seen.at if seen.at and report.project.tree.is_file(seen.at.path) else report.project.anchor()
+            # A message holds temporary paths, which must not reach the fingerprint.
+            key, evidence = seen.values.get("module", ""), seen.values.get("cause")
+            hit = Hit(at, related=related, variant=seen.variant, key=key, evidence=evidence)
+            hit.values = seen.values
+            yield from (found._replace(proof=Proof(basis="ran")) for found in to_findings(rule, [hit], report.settings))
+
+
+def _surest(record: Record) -> dict[object, tuple[Experiment, Judgement]]:
+    """One verdict for each finding or line. One command that confirms it outweighs any that do not."""
+    verdicts: dict[object, tuple[Experiment, Judgement]] = {}
+    for experiment in record.experiments:
+        for judgement in experiment.judgements:
+            key = judgement.fingerprint or judgement.at
+            if key not in verdicts or _CERTAINTY.index(judgement.verdict) > _CERTAINTY.index(verdicts[key][1].verdict):
+                verdicts[key] = experiment, judgement
+    return verdicts
+
+
+def _proof(experiment: Experiment, judgement: Judgement, stale: bool) -> Proof:
+    detail = f"With `{experiment.command}`, {judgement.reason}."
+    if judgement.difference:
+        detail += f" First difference, in {judgement.difference}"
+    return Proof(judgement.verdict, "ran", judgement.would_confirm, detail, stale)
+
+
+def _discovered(report: Report, experiment: Experiment, judgement: Judgement) -> list[Finding]:
+    """The finding for a line that varies although no rule had found it."""
+    claims = [claim.at for claim in report.project.all(Claim)]
+    rule = report.settings.catalog[_CLAIM_BROKEN if claims else _UNREPEATABLE]
+    if rule.code not in report.settings.enabled and not rule.artifact_only:
+        return []
+    hit = Hit(
+        judgement.at,
+        related={"claim": claims[:1]} if claims else {},
+        variant="ran",
+        key=f"ran {judgement.text} {sum(_is_twin_above(other, judgement) for other in experiment.judgements)}",
+        confidence="high",
+        source=SOURCES.get(judgement.source or "", "something that varies"),
+        command=experiment.command,
+    )
+    proof = _proof(experiment, judgement, stale=False)
+    return [finding._replace(proof=proof) for finding in to_findings(rule, [hit], report.settings)]
+
+
+def _is_twin_above(other: Judgement, judgement: Judgement) -> bool:
+    return (other.at.path, other.text) == (judgement.at.path, judgement.text) and other.at.line < judgement.at.line
+
+
+def _place_now(report: Report, judgement: Judgement, stale: bool, buffers: Mapping[str, bytes]) -> Span | None:
+    """Where the line is today. None once it has been edited away, or a rule cites it."""
+    at = judgement.at
+    if stale:
+        if not report.project.tree.is_file(at.path):
+            return None
+        try:
+            source = Source(at.path, buffers.get(at.path) or read_listed(report.root, at.path))
+        except UnreadableError:
+            return None
+        lines = enumerate(source.text.split("\n"), 1)
+        same = [(abs(number - at.line), number, text) for number, text in lines if text.strip() == judgement.text]
+        if not same:
+            return None
+        _, number, text = min(same)
+        at = Span(at.path, number, len(text) - len(text.lstrip()) + 1, number, len(text.rstrip()) + 1)
+    cited = (finding.at[:2] for finding in report.findings if finding.at and finding.code.startswith("RC60"))
+    return None if stale and at[:2] in cited else at
+
+
+def _as_stale(finding: Finding) -> Finding:
+    """What was seen on another tree is worth knowing, but must not fail a gate on this one."""
+    message = f"{EARLIER.capitalize()}: {finding.message}"
+    return finding._replace(severity="info", message=message, proof=finding.proof._replace(stale=True))

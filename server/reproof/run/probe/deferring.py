@@ -1,0 +1,93 @@
+"""Holds back pool tasks and callbacks until the main thread waits for them, then runs them one by one."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+
+from .sites import arranged, here, visit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+SOURCE = "scheduling"
+# The main thread may wait in a way that we cannot see, such as on a queue that the callbacks fill.
+_IDLE_SECONDS = 0.3
+# A task that takes longer than this may be waiting for a later one.
+_PATIENCE_SECONDS = 2.0
+
+_held: list[tuple[bool, int, Callable[[], None]]] = []
+_holding = _thread.allocate_lock()
+_flushing = _thread.RLock()  # type: ignore[attr-defined, unused-ignore]
+_main_thread = _thread.get_ident()
+
+
+def is_possible() -> bool:
+    return _thread.get_ident() == _main_thread
+
+
+def defer(action: Callable[[], None], *, is_callback: bool) -> bool:
+    if not is_possible():
+        return False
+    variant = visit(SOURCE, here())
+    with _holding:
+        if not _held:
+            sys.modules["threading"].Thread(target=_flush_when_idle).start()
+        _held.append((is_callback, variant, action))
+    return True
+
+
+def defer_task(future: Any, task: Callable[[], Any], submit: Callable[[Callable[[], None]], object]) -> bool:
+    finished = _thread.allocate_lock()
+    finished.acquire()
+
+    def run() -> None:
+        try:
+            if future.set_running_or_notify_cancel():
+                future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
+        finally:
+            finished.release()
+
+    def release() -> None:
+        try:
+            submit(run)
+        except RuntimeError:
+            # The interpreter is shutting down, and its pools take no more work.
+            run()
+        finished.acquire(timeout=_PATIENCE_SECONDS)
+
+    return defer(release, is_callback=False)
+
+
+def flush() -> None:
+    if is_possible():
+        _run_held()
+
+
+def after_flush(real: Any, *args: Any, **options: Any) -> Any:
+    flush()
+    return real(*args, **options)
+
+
+def _run_held() -> None:
+    with _flushing:
+        with _holding:
+            batch, _held[:] = _held[:], []
+        for callbacks in (False, True):
+            phase = [(variant, action) for is_callback, variant, action in batch if is_callback == callbacks]
+            for _, action in arranged(phase, max((variant for variant, _ in phase), default=0)):
+                action()
+
+
+def _flush_when_idle() -> None:
+    pause = _thread.allocate_lock()
+    pause.acquire()
+    count = 0
+    while count != len(_held):
+        count = len(_held)
+        pause.acquire(timeout=_IDLE_SECONDS)
+    _run_held()

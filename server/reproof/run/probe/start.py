@@ -1,0 +1,52 @@
+"""Reads the run's plan and sets every hook."""
+
+from __future__ import annotations
+
+import atexit
+import marshal
+import os
+import sys
+
+from . import clock, entropy, hashing, lines, listing, scheduling, strands
+from .sites import note, plan, project_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def start(folder: str) -> None:
+    with open(os.path.join(folder, "plan"), "rb") as file:
+        vars(plan).update(marshal.load(file))
+    _prefer_the_copy()
+    for part in (strands, clock, entropy, listing, scheduling, hashing, lines):
+        part.install()
+    atexit.register(_note_modules)
+    note("loaded")
+
+
+def _prefer_the_copy() -> None:
+    """An editable install points at the original, but the copy is what must run."""
+
+    def in_copy(path: Any) -> Any:
+        if isinstance(path, str) and (path + os.sep).startswith(plan.original + os.sep):
+            copied = plan.root + path[len(plan.original) :]
+            if os.path.exists(copied) or os.path.exists(copied + ".py"):
+                return copied
+        return path
+
+    sys.path[:] = map(in_copy, sys.path)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__") and isinstance(mapping := getattr(module, "MAPPING", None), dict):
+            mapping.update({package: in_copy(path) for package, path in mapping.items()})
+
+
+def _note_modules() -> None:
+    """Say which of the project's files were loaded, so that only those need be rewritten."""
+    names = [sys.argv[0] if sys.argv else None]
+    # Asking a lazy module for an attribute would load it.
+    modules = (module for module in list(sys.modules.values()) if type(module) is type(sys))
+    names += [vars(module).get("__file__") for module in modules]
+    for name in names:
+        if isinstance(name, str) and (path := project_path(name)):
+            note("module", path)

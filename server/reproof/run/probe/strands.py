@@ -1,0 +1,125 @@
+"""Gives each process, thread and pool task a name that does not depend on scheduling.
+
+Pinned clocks and random streams belong to a strand. So two tasks never draw the same identifier, and what a task draws
+does not depend on which worker took it.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+
+from .patching import after_import, replace
+from .sites import generator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Start = tuple[str, int, int]
+
+_STRAND = "REPROOF_STRAND"
+_inherited: dict[str, str] = {}
+
+
+class Strand(_thread._local):
+    def __init__(self) -> None:
+        self.enter(("", 0, 0))
+
+    def enter(self, start: Start) -> None:
+        self.name, self.ticked, self.waited = start
+        self.children = 0
+        self.clock_reads: dict[object, int] = {}
+        self.streams: dict[object, Any] = {}
+
+    def child(self) -> Start:
+        self.children += 1
+        return f"{self.name}.{self.children}", self.ticked, self.waited
+
+    def stream(self, *key: object) -> Any:
+        if key not in self.streams:
+            self.streams[key] = generator(self.name, *key)
+        return self.streams[key]
+
+
+strand = Strand()
+
+
+def install() -> None:
+    strand.enter((os.environ.pop(_STRAND, ""), 0, 0))
+    _hide_hash_seed()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=strand.child, after_in_child=lambda: strand.enter(strand.child()))
+    after_import("threading", lambda module: replace(module.Thread, "start", _start_thread))
+    after_import("subprocess", lambda module: replace(module.Popen, "__init__", _start_subprocess))
+    after_import("multiprocessing.process", lambda module: replace(module.BaseProcess, "_bootstrap", _run_process))
+    after_import("multiprocessing.pool", lambda module: replace(module, "worker", _pool_worker))
+    after_import("concurrent.futures.process", lambda module: replace(module, "_process_worker", _executor_worker))
+
+
+def in_new_strand(function: Callable[..., Any]) -> Callable[..., Any]:
+    start = strand.child()
+
+    def run(*args: Any, **options: Any) -> Any:
+        strand.enter(start)
+        return function(*args, **options)
+
+    return run
+
+
+def _hide_hash_seed() -> None:
+    """A program that restarts itself unless `PYTHONHASHSEED` is set must not find ours. Children still inherit it."""
+    seed = os.environ.get("PYTHONHASHSEED")
+    if seed is not None and seed == os.environ.get("REPROOF_HASH_SEED"):
+        del os.environ["PYTHONHASHSEED"]
+        os.putenv("PYTHONHASHSEED", seed)
+    if ours := os.environ.get("REPROOF_HASH_SEED"):
+        _inherited.update(PYTHONHASHSEED=ours, REPROOF_HASH_SEED=ours)
+
+
+def _start_thread(real: Any, thread: Any) -> Any:
+    thread.run = in_new_strand(thread.run)
+    return real(thread)
+
+
+def _start_subprocess(real: Any, process: Any, *args: Any, **options: Any) -> Any:
+    """Keep the probe in a child whose environment the program spells out."""
+    given = options.get("env")
+    environment = {os.fsdecode(name): value for name, value in (os.environ if given is None else given).items()}
+    probe = os.path.dirname(os.path.dirname(__file__))
+    search_path = os.fsdecode(environment.get("PYTHONPATH", ""))
+    if search_path.split(os.pathsep)[0] != probe:
+        environment["PYTHONPATH"] = probe + (os.pathsep + search_path if search_path else "")
+    options["env"] = {**_inherited, **environment, _STRAND: strand.child()[0]}
+    return real(process, *args, **options)
+
+
+def _run_process(real: Any, process: Any, *args: Any, **options: Any) -> Any:
+    strand.enter((f"{strand.name}p{process._identity}", strand.ticked, strand.waited))
+    return real(process, *args, **options)
+
+
+class _Tasks:
+    """A worker's queue, which starts a strand for each task that it hands out."""
+
+    def __init__(self, queue: Any, name_of: Callable[[Any], object]) -> None:
+        self._queue = queue
+        self._name_of = name_of
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._queue, name)
+
+    def get(self, *args: Any, **options: Any) -> Any:
+        task = self._queue.get(*args, **options)
+        if task is not None:
+            strand.enter((f"task {self._name_of(task)}", 0, 0))
+        return task
+
+
+def _pool_worker(real: Any, queue: Any, *args: Any, **options: Any) -> Any:
+    return real(_Tasks(queue, lambda task: task[:2]), *args, **options)
+
+
+def _executor_worker(real: Any, queue: Any, *args: Any, **options: Any) -> Any:
+    return real(_Tasks(queue, lambda task: task.work_id), *args, **options)

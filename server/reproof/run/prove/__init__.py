@@ -1,0 +1,1 @@
+"""`prove`: settles by experiment which lines make a command's output vary."""

@@ -1,0 +1,1 @@
+"""`reproduce`: installs a copy of the project in a new environment, as a stranger would."""
