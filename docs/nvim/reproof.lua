@@ -1,0 +1,55 @@
+-- reproof for Neovim 0.11 or later. Copy this file to ~/.config/nvim/plugin/reproof.lua.
+
+local markers = { "pyproject.toml", "reproof.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "environment.yml" }
+
+-- Findings sit in READMEs, workflows and .gitignore too, so the server attaches to every file of a Python project.
+local function root_dir(buffer, attach)
+  local repository, project = vim.fs.root(buffer, ".git"), vim.fs.root(buffer, markers)
+  local root = repository ~= vim.uv.os_homedir() and repository or project
+  if project or vim.bo[buffer].filetype == "python" or (root and vim.fn.globpath(root, "*.py") ~= "") then
+    attach(root)
+  end
+end
+
+vim.lsp.config("reproof", {
+  cmd = { "reproof", "server" },
+  root_dir = root_dir,
+  settings = {
+    reproof = {
+      ignore = {}, -- For example { "RC220" }. The others are select, profile and baseline.
+    },
+  },
+  handlers = {
+    -- A quick fix writes the disk, so the buffer is read again.
+    ["reproof/didWrite"] = function()
+      vim.cmd.checktime()
+    end,
+  },
+})
+vim.lsp.enable("reproof")
+
+local function execute(filter, name, arguments)
+  for _, client in ipairs(vim.lsp.get_clients(vim.tbl_extend("force", filter, { name = "reproof" }))) do
+    client:exec_cmd({ title = name, command = "reproof." .. name, arguments = arguments })
+  end
+end
+
+-- :Reproof rescan | report | rollback | reuse | explain RULE
+vim.api.nvim_create_user_command("Reproof", function(command)
+  local name, arguments = command.fargs[1], vim.list_slice(command.fargs, 2)
+  table.insert(arguments, vim.uri_from_bufnr(0))
+  execute({ bufnr = 0 }, name, arguments)
+end, {
+  nargs = "+",
+  complete = function()
+    return { "rescan", "report", "rollback", "reuse", "explain" }
+  end,
+})
+
+-- On Linux, Neovim tells servers nothing of changes made elsewhere, such as a git checkout.
+vim.api.nvim_create_autocmd({ "FocusGained", "ShellCmdPost", "TermLeave" }, {
+  group = vim.api.nvim_create_augroup("reproof", {}),
+  callback = function()
+    execute({}, "rescan", {})
+  end,
+})

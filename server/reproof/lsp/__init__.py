@@ -1,0 +1,1 @@
+"""The language server. `main.serve` starts it; all reading and judging happens in `worker`."""

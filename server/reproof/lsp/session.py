@@ -1,0 +1,146 @@
+"""One folder: when to scan it, and what its last scan showed."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Iterable
+
+from reproof.lsp import uris
+from reproof.lsp.documents import Document, Documents
+from reproof.lsp.window import Window
+from reproof.lsp.worker.client import Worker, WorkerLostError
+from reproof.lsp.worker.messages import Buffer, Folder, Mark, Pinned, Progress, Scan, Update
+from reproof.model.errors import ReproofError
+from reproof.model.facts.common import Gap
+
+log = logging.getLogger(__name__)
+
+
+class Session:
+    """At most one scan runs and one waits. The waiting one takes the buffers as they are when it starts."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        worker: Worker,
+        documents: Documents,
+        window: Window,
+        on_change: Callable[[Session, Iterable[str]], None],
+    ) -> None:
+        self.folder = folder
+        self.marks: dict[str, tuple[Mark, ...]] = {}
+        self.gaps: tuple[Gap, ...] = ()
+        self.pinned: tuple[Pinned, ...] = ()
+        self.is_scanning = False
+        self.is_configured = False
+        """Scans wait for the editor's settings, so that a rule that is off never flashes up."""
+        self._worker, self._documents, self._window, self._on_change = worker, documents, window, on_change
+        self._timer: asyncio.TimerHandle | None = None
+        self._loop: asyncio.Task[None] | None = None
+        self._next_scan: asyncio.Event | None = None
+        """Exists while a scan is waiting, and is set when that scan has ended."""
+
+    def relative(self, path: str) -> str | None:
+        return uris.relative_to(self.folder.root, path)
+
+    def open_documents(self) -> dict[str, Document]:
+        found = ((self.relative(path), document) for path, document in self._documents.by_path.items())
+        return {path: document for path, document in found if path}
+
+    def buffers(self, *, saved_too: bool = False) -> dict[str, Buffer]:
+        documents = self.open_documents().items()
+        return {path: self._documents.buffer(item) for path, item in documents if saved_too or item.may_be_unsaved}
+
+    def scan_after(self, seconds: float) -> None:
+        """Scan once no further call has come for that long."""
+        self._stop_timer()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.scan)
+
+    def scan_within(self, seconds: float) -> None:
+        """Further calls do not put the scan off, so a program that keeps writing a log cannot starve it."""
+        if not self._timer:
+            self.scan_after(seconds)
+
+    def scan(self) -> asyncio.Event:
+        """Returns an event that is set once the marks reflect everything up to this call."""
+        self._stop_timer()
+        self._next_scan = self._next_scan or asyncio.Event()
+        if self.is_configured and not self.is_scanning:
+            self.is_scanning = True
+            self._loop = asyncio.create_task(self._scan_while_wanted())
+        return self._next_scan
+
+    def close(self) -> None:
+        """A scan that has begun runs out unseen: cancelling it would end the worker that other folders share."""
+        self._stop_timer()
+        self.is_configured = False
+        self._on_change = lambda session, paths: None
+        if self._next_scan:
+            self._next_scan.set()
+            self._next_scan = None
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    async def _scan_while_wanted(self) -> None:
+        self._on_change(self, ())
+        try:
+            while ended := self._next_scan:
+                self._next_scan = None
+                try:
+                    await self._scan_with_progress()
+                finally:
+                    ended.set()
+        finally:
+            self.is_scanning = False
+            self._on_change(self, ())
+
+    async def _scan_with_progress(self) -> None:
+        title = f"reproof: scanning {os.path.basename(self.folder.root)}"
+        async with self._window.progress(title, cancel=lambda: scanning.cancel()) as report:
+            scanning = asyncio.create_task(self._scan_once(report))
+            await asyncio.wait([scanning])
+        if scanning.cancelled():
+            self.gaps = (Gap("", "the scan was cancelled, so findings may be missing or out of date", "cancelled"),)
+        elif isinstance(error := scanning.exception(), ReproofError):
+            self._failed(error)
+        elif error:
+            raise error
+
+    async def _scan_once(self, report: Callable[[Progress], None]) -> None:
+        def on_event(event: Progress | Update) -> None:
+            if isinstance(event, Progress):
+                report(event)
+            else:
+                self._take(event)
+
+        job = Scan(self.folder, self.buffers(), self.pinned, wants_early_look=not self.marks)
+        try:
+            update = await self._worker.call(job, Update, on_event)
+        except WorkerLostError:
+            update = await self._worker.call(job, Update, on_event)
+        for path, document in self.open_documents().items():
+            if path in update.saved and job.buffers[path] == self._documents.buffer(document):
+                document.may_be_unsaved = False
+        self._take(update)
+
+    def _take(self, update: Update) -> None:
+        gone = self.marks.keys() - update.paths
+        self.marks = {path: marks for path, marks in {**self.marks, **update.changed}.items() if path not in gone}
+        self.gaps = update.gaps
+        # A notebook's cell can be swapped for an equal one, which has the same marks under a new URI.
+        notebooks = [path for path, document in self.open_documents().items() if document.cells is not None]
+        self._on_change(self, [*gone, *update.changed, *notebooks])
+        for notice in update.notices:
+            self._window.warn_once(notice)
+
+    def _failed(self, error: ReproofError) -> None:
+        """Old marks go, since nothing says that their causes still exist. The worker has dropped them too."""
+        reason = f"the scan failed: {error}"
+        log.warning("%s: %s", self.folder.root, reason)
+        notices = () if isinstance(error, WorkerLostError) else (reason,)
+        self._take(Update({}, frozenset(), (Gap("", reason, "error"),), notices=notices))

@@ -1,0 +1,35 @@
+"""The editor's `reproof` settings, which mean the same as the flags of those names."""
+
+from __future__ import annotations
+
+from reproof.config import Overrides
+
+SECTION = "reproof"
+
+
+def section_of(settings: object) -> dict[str, object]:
+    """Some editors send all their settings, and some only this server's."""
+    if isinstance(settings, dict) and SECTION in settings:
+        settings = settings[SECTION]
+    return settings if isinstance(settings, dict) else {}
+
+
+def parse(section: dict[str, object]) -> tuple[Overrides, list[str]]:
+    """What is valid, and a sentence about each setting that is not. An empty value leaves the choice to the project."""
+    problems: list[str] = []
+
+    def names(key: str) -> tuple[str, ...]:
+        value = section.get(key) or []
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return tuple(value)
+        problems.append(f"the setting reproof.{key} must be a list of rule codes or names")
+        return ()
+
+    def text(key: str) -> str | None:
+        value = section.get(key) or None
+        if value is None or isinstance(value, str):
+            return value
+        problems.append(f"the setting reproof.{key} must be a string")
+        return None
+
+    return Overrides(names("select") or None, names("ignore"), text("profile"), text("baseline")), problems

@@ -1,0 +1,169 @@
+"""What passes between server and worker. The server sends one job at a time, and gets events and then an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from reproof.config import Overrides
+from reproof.lsp.positions import Range
+from reproof.model.facts.common import Gap
+from reproof.model.finding import Finding, Severity
+
+SETTINGS_CODE = "settings"
+"""The code of a mistake in the config or a pack, which is no rule's finding."""
+
+
+class CellText(NamedTuple):
+    is_code: bool
+    source: str
+    execution_count: int | None
+
+
+Buffer = str | tuple[CellText, ...]
+
+
+class Folder(NamedTuple):
+    """A project as one editor sees it."""
+
+    root: str
+    uri: str
+    encoding: str
+    overrides: Overrides = Overrides()
+
+
+class Place(NamedTuple):
+    """A range in a file, and for a notebook also the cell's number and the range in that cell."""
+
+    path: str
+    range: Range
+    cell: tuple[int, Range] | None = None
+
+
+class Fix(NamedTuple):
+    id: str
+    title: str
+    is_safe: bool
+    path: str
+    before_sha256: str
+    """Empty for a patch that would create the file."""
+    after_sha256: str
+    diff: str
+
+
+class Mark(NamedTuple):
+    """One squiggle, with all that hover and code actions need, so that neither waits for the worker."""
+
+    place: Place
+    code: str
+    severity: Severity | Literal["hint"]
+    message: str
+    hover: str
+    related: tuple[tuple[str, Place], ...] = ()
+    fix: Fix | None = None
+    fingerprint: str | None = None
+    """None for a mark that is no finding of its own, and so can be neither ignored nor counted twice."""
+
+
+class Pinned(NamedTuple):
+    """A finding that a command gave. It is shown for as long as the files it cites keep these digests."""
+
+    finding: Finding
+    digests: Mapping[str, str]
+
+
+class Scan(NamedTuple):
+    folder: Folder
+    buffers: Mapping[str, Buffer]
+    pinned: tuple[Pinned, ...]
+    wants_early_look: bool
+    """Whether to send the findings that need no Python source ahead of the rest. They would replace fuller ones."""
+
+
+class ApplyFix(NamedTuple):
+    folder: Folder
+    buffers: Mapping[str, Buffer]
+    suggestion: str
+    before_sha256: str
+    after_sha256: str | None
+    path: str | None
+
+
+class RollBack(NamedTuple):
+    """Undo the newest fix in any of the folders."""
+
+    folders: tuple[tuple[Folder, Mapping[str, Buffer]], ...]
+
+
+class Explain(NamedTuple):
+    folder: Folder | None
+    rule: str
+
+
+class ListRules(NamedTuple):
+    folder: Folder | None
+
+
+class WriteReport(NamedTuple):
+    folder: Folder
+
+
+class FindDuplicates(NamedTuple):
+    folder: Folder
+    path: str
+    buffers: Mapping[str, Buffer]
+
+
+class Forget(NamedTuple):
+    root: str
+
+
+Job = Scan | ApplyFix | RollBack | Explain | ListRules | WriteReport | FindDuplicates | Forget
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+
+
+class Update(NamedTuple):
+    """The marks of each file whose marks changed. A file that is not in `paths` has none."""
+
+    changed: Mapping[str, tuple[Mark, ...]]
+    paths: frozenset[str]
+    gaps: tuple[Gap, ...] = ()
+    saved: frozenset[str] = frozenset()
+    """The buffers that turned out to equal the disk."""
+    notices: tuple[str, ...] = ()
+    """Problems that have no place in a file, such as an unknown rule in the editor's settings."""
+
+
+class Written(NamedTuple):
+    """How a fix or rollback ended. `files` are the absolute paths that may have changed."""
+
+    status: str
+    message: str
+    succeeded: bool = False
+    files: tuple[str, ...] = ()
+
+
+class Page(NamedTuple):
+    """Text to show. The name's suffix tells its language."""
+
+    name: str
+    text: str
+
+
+class Duplicates(NamedTuple):
+    pinned: tuple[Pinned, ...]
+    message: str
+    is_complete: bool
+
+
+class Event(NamedTuple):
+    value: Progress | Update
+
+
+class Answer(NamedTuple):
+    value: object = None
+    error: str | None = None
