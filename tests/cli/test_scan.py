@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import REPOSITORY, git, reproof, repository
+from tests.support import REPOSITORY, git, repository, reproof
 
 PIN_OUTSIDE_RANGE = {".python-version": "3.9\n", "pyproject.toml": '[project]\nrequires-python = ">=3.11"\n'}
 
@@ -28,7 +28,8 @@ def test_text_has_the_place_the_underlined_line_and_the_next_action(tmp_path):
     root = repository(tmp_path, {"pyproject.toml": '[project]\nx = {a = "é😀"}\n\trequires-python = "é😀" x'})
     assert reproof("scan", root, "--select", "RC011").stdout.startswith(
         "error[RC011] A configuration file does not parse\n"
-        "  pyproject.toml:3:25: pyproject.toml is not valid TOML: expected newline or end of document after a statement.\n"
+        "  pyproject.toml:3:25: pyproject.toml is not valid TOML: "
+        "expected newline or end of document after a statement.\n"
         '      3 | requires-python = "é😀" x\n'
         "        |                         ^\n"
         "  Next: Correct the file at this position.\n"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reproof.engine.scanner import Scanner
-from tests.support import REPOSITORY, reproof, repository
+from tests.support import REPOSITORY, repository, reproof
 
 LAB = (REPOSITORY / "tests/formats/pack-1.toml").read_text()
 OTHER = """

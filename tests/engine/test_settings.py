@@ -6,7 +6,7 @@ import pytest
 
 from reproof import config
 from reproof.engine.scanner import Scanner
-from tests.support import REPOSITORY, reproof, repository, scan
+from tests.support import REPOSITORY, repository, reproof, scan
 
 FAULTY = {"requirements.txt": "a==1\na==2\nb\n", "old/requirements.txt": "c=1\n", "README.md": ""}
 SCHEMA = json.loads((REPOSITORY / "docs/schemas/config.schema.json").read_text())

@@ -33,6 +33,7 @@ def test_toml_places_follow_tables_arrays_and_quoted_keys():
     [
         (toml.parse, 'k = "a \\"b\\" \\u00e9 word"'),
         (toml.parse, 'k = """\na \\\n   b\nword"""'),
+        (toml.parse, 'j = {\n a = 1979-05-27 07:32, # "\n}\nk = "\\x41\\e word"'),
         (json.parse, '{"j": [{}], "k": "\\ud83d\\ude00 \\n word"}'),
         (yaml.parse, "k: >-  # word\n  a\n  b\n\n  word\n"),
         (yaml.parse, "k: |\n    a\n      word\n"),
@@ -73,6 +74,21 @@ def test_an_error_is_at_the_parsers_position(parse, text, place):
     with pytest.raises(InvalidSyntaxError) as raised:
         parse(source_of(text))
     assert raised.value.at[1:3] == place
+
+
+@pytest.mark.parametrize("text", ["a: {b: :c}\n", "a: 1\n\t\nb: 2\n", "- &é a\n"])
+def test_valid_yaml_that_libyaml_rejects_is_a_gap_and_no_error(text):
+    with pytest.raises(UnreadableError, match=r"valid YAML 1\.2"):
+        yaml.parse(source_of(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a:\n\tb: 1\n", "a:\n  - b\n\t- c\n", "a: b: c\n", "a:\n    b: 1\n  c: 2\n", "a: 'b\n", "a: @b\n", "a: 1\nb\n"],
+)
+def test_the_usual_yaml_mistakes_are_errors(text):
+    with pytest.raises(InvalidSyntaxError):
+        yaml.parse(source_of(text))
 
 
 ALIAS_TREE = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))

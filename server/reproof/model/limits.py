@@ -1,4 +1,4 @@
-"""Limits on input. Whatever is beyond one becomes a coverage gap; docs/limits.md lists them."""
+"""Limits on input. Whatever is beyond one becomes a coverage gap; docs/reading.md lists them."""
 
 MIB = 1024 * 1024
 

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from reproof.model.facts.common import Suppression
 from reproof.model.text import Source, Text
 from reproof.syntax import comments, notebook, python, toml
-
-if TYPE_CHECKING:
-    import tree_sitter
 
 _COMMENT = re.compile(
     r"(?P<opener>#|;|<!--|\.\.)[ \t]*reproof:[ \t]*ignore\[(?P<rules>[^\]\n]{0,1000})\](?P<reason>[^\n]{0,1000})"
@@ -25,23 +21,21 @@ def read(source: Source) -> Iterator[Suppression]:
         for cell in notebook.code_cells(source):
             yield from _suppressions(cell)
     elif name.endswith(".py"):
-        yield from _suppressions(source, python.parse)
+        yield from _suppressions(source, python.is_comment)
     elif name.endswith(".toml"):
-        yield from _suppressions(source, toml.syntax_tree)
+        yield from _suppressions(source, toml.is_comment)
     elif comments.comment_style(source.path):
         yield from _suppressions(source)
 
 
-def _suppressions(text: Text, parse: Callable[[Text], tree_sitter.Node] | None = None) -> Iterator[Suppression]:
+def _suppressions(text: Text, is_comment: Callable[[Text, int], bool] | None = None) -> Iterator[Suppression]:
     lines = text.text.split("\n")
     is_prose = comments.comment_style(text.path) != ("# ", "")
     for found in _COMMENT.finditer(text.text):
         line, column = text.position(found.start())
         before = lines[line - 1][: column - 1]
-        if parse:
-            byte = len(text.text[: found.start()].encode("utf-8", "replace"))
-            node = parse(text).descendant_for_byte_range(byte, byte + 1)
-            if node is None or node.type != "comment":
+        if is_comment:
+            if not is_comment(text, found.start()):
                 continue
         elif before.count("`") % 2 or (before[-1:].strip() and found["opener"] != "<!--"):
             continue

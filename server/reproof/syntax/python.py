@@ -60,6 +60,13 @@ def span_of(text: Text, node: tree_sitter.Node) -> Span:
     return text.span_of_bytes(node.start_byte, node.end_byte)
 
 
+def is_comment(text: Text, offset: int) -> bool:
+    """Whether an offset lies in a comment, and not in a string that looks like one."""
+    byte = len(text.text[:offset].encode("utf-8", "replace"))
+    node = parse(text).descendant_for_byte_range(byte, byte + 1)
+    return node is not None and node.type == "comment"
+
+
 def _check_indentation(code: str) -> None:
     # The grammar's scanner crashes the process at about 500 levels, and each level needs a width of its own.
     may_be_deep = " " * 7 * 4 in code or "\t" * 7 in code or " \t" in code or "\t " in code

@@ -1,10 +1,14 @@
-"""TOML: tomli gives values and errors, and tree-sitter the ranges, once one is asked for."""
+"""TOML: tomli gives values and errors, and a walk over the tokens gives ranges once one is asked for.
+
+The walk only ever sees text that tomli accepted. tree-sitter's grammar is not used because it stops at TOML 1.0.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import tomli
 
@@ -13,11 +17,15 @@ from reproof.model.errors import UnreadableError
 from reproof.model.text import Span, Text
 from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
 
-if TYPE_CHECKING:
-    import tree_sitter
-
 Route = tuple[str | int, ...]
 Range = tuple[int, int]
+
+_TOKEN = re.compile(
+    r"#.*"
+    r'|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|"(?:[^"\\\n]++|\\.)*+"'
+    r"|'{3}[\s\S]*?'{3,5}|'[^'\n]*+'"
+    r"|[\[\]{}=,]|[^\s\[\]{}=,#\"']++(?: \d\d:[^\s\]},#]++)?"
+)
 
 
 def parse(text: Text) -> Node:
@@ -79,21 +87,10 @@ class _TomlNode(Node):
         return self._ranges.text.span(*self._ranges.of(self._route)[0])
 
 
-@cache
-def _language() -> tree_sitter.Language:
-    import tree_sitter
-    import tree_sitter_toml
-
-    return tree_sitter.Language(tree_sitter_toml.language())
-
-
-def syntax_tree(text: Text) -> tree_sitter.Node:
-    import tree_sitter
-
-    root = text.parsed.get("tree")
-    if not isinstance(root, tree_sitter.Node):
-        root = text.parsed["tree"] = tree_sitter.Parser(_language()).parse(text.utf8).root_node
-    return root
+def is_comment(text: Text, offset: int) -> bool:
+    """Whether an offset lies in a comment, and not in a string that looks like one."""
+    token = next((token for token in _TOKEN.finditer(text.text) if token.end() > offset), None)
+    return token is not None and token[0].startswith("#")
 
 
 class _Ranges:
@@ -103,82 +100,74 @@ class _Ranges:
         self.text = text
 
     def of(self, route: Route) -> tuple[Range, Range]:
-        # The grammar knows TOML 1.0, so what is newer falls back on the place of its parent.
-        while route and route not in self._table:
-            route = route[:-1]
         return self._table.get(route, ((0, 0), (0, 0)))
 
     @cached_property
     def _table(self) -> dict[Route, tuple[Range, Range]]:
-        table: dict[Route, tuple[Range, Range]] = {}
-        lengths: dict[Route, int] = {}
-        for node in syntax_tree(self.text).named_children:
-            if node.type == "pair":
-                self._add_pair(table, (), node)
-            elif node.type in ("table", "table_array_element"):
-                header, *pairs = node.named_children
-                route = self._add_header(table, lengths, header, is_array=node.type != "table")
-                for pair in pairs:
-                    self._add_pair(table, route, pair)
-        return table
+        return _Walk(self.text.text).document()
 
-    def _add_header(
-        self,
-        table: dict[Route, tuple[Range, Range]],
-        lengths: dict[Route, int],
-        header: tree_sitter.Node,
-        *,
-        is_array: bool,
-    ) -> Route:
+
+class _Walk:
+    def __init__(self, raw: str) -> None:
+        self._raw = raw
+        self._tokens = (token for token in _TOKEN.finditer(raw) if raw[token.start()] != "#")
+        self._table: dict[Route, tuple[Range, Range]] = {}
+        self._array_lengths: dict[Route, int] = {}
+
+    def document(self) -> dict[Route, tuple[Range, Range]]:
         route: Route = ()
-        place = self._range(header), self._range(header)
-        names = self._names(header)
+        for token in self._tokens:
+            if token[0] == "[":
+                route = self._header()
+            else:
+                self._pair(route, token)
+        return self._table
+
+    def _header(self) -> Route:
+        first = next(self._tokens)
+        is_array = first[0] == "["
+        names, key = self._key(next(self._tokens) if is_array else first)
+        if is_array:
+            next(self._tokens)
+        route: Route = ()
         for number, name in enumerate(names, 1):
             route = (*route, name)
-            table.setdefault(route, place)
+            self._table.setdefault(route, (key, key))
             if is_array and number == len(names):
-                lengths[route] = lengths.get(route, 0) + 1
-            if route in lengths:
-                route = (*route, lengths[route] - 1)
-        table[route] = place
+                self._array_lengths[route] = self._array_lengths.get(route, 0) + 1
+            if route in self._array_lengths:
+                route = (*route, self._array_lengths[route] - 1)
+        self._table[route] = key, key
         return route
 
-    def _add_pair(self, table: dict[Route, tuple[Range, Range]], route: Route, pair: tree_sitter.Node) -> None:
-        parts = [child for child in pair.named_children if child.type != "comment"]
-        if pair.type != "pair" or len(parts) != 2:
-            return
-        key = self._range(parts[0])
-        for name in self._names(parts[0]):
+    def _pair(self, route: Route, first: re.Match[str]) -> None:
+        names, key = self._key(first)
+        for name in names:
             route = (*route, name)
-            table.setdefault(route, (key, key))
-        self._add_value(table, route, key, parts[1])
+            self._table.setdefault(route, (key, key))
+        self._value(route, key, next(self._tokens))
 
-    def _add_value(
-        self, table: dict[Route, tuple[Range, Range]], route: Route, key: Range, value: tree_sitter.Node
-    ) -> None:
-        table[route] = key, self._range(value)
-        if len(route) > limits.NESTING:
-            return
-        children = [child for child in value.named_children if child.type != "comment"]
-        for number, child in enumerate(children):
-            if value.type == "array":
-                self._add_value(table, (*route, number), self._range(child), child)
-            elif value.type == "inline_table":
-                self._add_pair(table, route, child)
+    def _value(self, route: Route, key: Range | None, first: re.Match[str]) -> None:
+        last, count = first, 0
+        while first[0] in ("[", "{") and (last := next(self._tokens))[0] not in ("]", "}"):
+            if last[0] != "," and first[0] == "{":
+                self._pair(route, last)
+            elif last[0] != ",":
+                self._value((*route, count), None, last)
+                count += 1
+        value = first.start(), last.end()
+        self._table[route] = key or value, value
 
-    def _names(self, key: tree_sitter.Node) -> list[str]:
-        written = self.text.utf8[key.start_byte : key.end_byte].decode()
+    def _key(self, first: re.Match[str]) -> tuple[list[str], Range]:
+        """Read a dotted key, and the `=` or `]` that ends it."""
+        last = first
+        while (token := next(self._tokens))[0] not in ("=", "]"):
+            last = token
+        written = self._raw[first.start() : last.end()]
         if '"' not in written and "'" not in written:
-            return [name.strip() for name in written.split(".")]
-        try:
-            nested: Any = tomli.loads(f"{written} = 0")
-        except tomli.TOMLDecodeError:
-            return [written]
-        names = []
+            return [name.strip() for name in written.split(".")], (first.start(), last.end())
+        names, nested = [], tomli.loads(f"{written} = 0")
         while isinstance(nested, dict):
             ((name, nested),) = nested.items()
             names.append(name)
-        return names
-
-    def _range(self, node: tree_sitter.Node) -> Range:
-        return self.text.offset_of_byte(node.start_byte), self.text.offset_of_byte(node.end_byte)
+        return names, (first.start(), last.end())

@@ -21,6 +21,7 @@ from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TOO_DEEP = f"its YAML is nested more than {limits.NESTING} deep"
+_DEEP_BLOCK = re.compile(r"^[-?: \t]{100}", re.MULTILINE)
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+){1,2}")
 # libyaml follows YAML 1.1, where these break a line. YAML 1.2 and every editor take them for ordinary characters.
 _OLD_BREAKS = re.compile("[\x85\u2028\u2029]")
@@ -38,11 +39,29 @@ def parse_all(text: Text) -> list[Node]:
         if "nesting depth" in str(error.problem):
             raise UnreadableError(_TOO_DEEP) from None
         mark = error.problem_mark or error.context_mark
+        if _is_valid_yaml_1_2(text):
+            line = text.position(mark.index if mark else 0)[0]
+            raise UnreadableError(
+                f"line {line} is valid YAML 1.2, but PyYAML and tools built on it reject it"
+            ) from None
         detail = " ".join(filter(None, (error.problem, error.context)))
         raise _invalid(text, mark.index if mark else 0, detail) from None
     except yaml.reader.ReaderError as error:
         offset = error.position if _LOADER is yaml.BaseLoader else text.offset_of_byte(error.position)
         raise _invalid(text, offset, str(error.reason)) from None
+
+
+def _is_valid_yaml_1_2(text: Text) -> bool:
+    """A second opinion on text that libyaml rejected, so that no valid file is called broken."""
+    # This grammar's scanner has a stack of fixed size, and each level of a block needs a column of its own.
+    if len(text.text) > limits.MIB or _DEEP_BLOCK.search(text.text):
+        return False
+    import tree_sitter
+    import tree_sitter_yaml
+
+    return (
+        not tree_sitter.Parser(tree_sitter.Language(tree_sitter_yaml.language())).parse(text.utf8).root_node.has_error
+    )
 
 
 def _invalid(text: Text, start: int, detail: str) -> InvalidSyntaxError:
