@@ -1,0 +1,153 @@
+"""The disk as a run of commands sees it: where they are, what they made, and which parts are the repository.
+
+Paths here are absolute and imaginary. Docs rarely say where a command is run, so the shell may be in several folders
+at once, and a path counts as present if it is there from any of them.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from reproof.model import paths
+from reproof.model.facts.commands import Location
+
+TOP = "/~/checkout"
+_MOST_FOLDERS = 24
+_LONGEST_PATH = 400
+
+
+class Disk:
+    def __init__(self, homes: Iterable[str] = (TOP,)) -> None:
+        self.homes = list(homes)
+        """Where a reader may start."""
+        self.here = self.homes
+        self.elsewhere: list[str] = []
+        """Folders that the shell has left, but that the author may still have in mind."""
+        self._visited: list[str] = []
+        self._stack: list[list[str]] = []
+        self._previous = self.here
+        self._times_lost = 0
+        # What each folder or file is a copy of. With no location, it exists and its content is unknown.
+        self._mounts: dict[str, tuple[Location, ...]] = {TOP: (Location(""),)}
+        self._projects: dict[str, tuple[Location, ...]] = {}
+
+    @classmethod
+    def around(cls, path: str) -> Disk:
+        """For commands in a file, which may be meant for its folder or for any above it."""
+        return cls(f"{TOP}/{folder}".rstrip("/") for folder in paths.folders_above(path))
+
+    def copy(self) -> Disk:
+        other = Disk(self.here)
+        other._mounts = dict(self._mounts)
+        other._projects = dict(self._projects)
+        return other
+
+    def absolute(self, written: str, folder: str | None = None) -> str:
+        written = written.replace("\\", "/")
+        if written.startswith("~") or written[1:2] == ":":
+            written = "/" + written
+        return posixpath.normpath(posixpath.join(folder or self.here[0], written))[:_LONGEST_PATH]
+
+    def mount(self, written: str, *locations: Location) -> None:
+        """Say that a path holds parts of a repository or, with none, something unknown."""
+        for folder in self.here:
+            self._mounts[self.absolute(written, folder)] = locations
+
+    def overlay(self, written: str, *locations: Location) -> None:
+        """As `mount`, keeping what the path held."""
+        held = self._mounts.get(self.absolute(written))
+        if held != ():
+            self.mount(written, *dict.fromkeys((*locations, *(held or ())[:_MOST_FOLDERS])))
+
+    def stand_for(self, written: str, locations: tuple[Location, ...]) -> None:
+        """Say that a folder, or the one that holds a file, has a project's metadata but maybe none of its files."""
+        path = self.absolute(written)
+        self._projects[paths.folder_of(path) or "/" if "." in paths.name_of(path) else path] = locations
+
+    def projects(self, written: str = ".") -> tuple[Location, ...]:
+        """As `locations`, for a folder that is used as a project."""
+        return self._projects.get(self.absolute(written)) or self.locations(written)
+
+    def make(self, written: str) -> None:
+        """Note a file or folder that a command made. Writing into a folder above the shell hides nothing."""
+        for folder in self.here:
+            made = self.absolute(written, folder)
+            if not paths.is_within(folder, made.rstrip("/")):
+                self._mounts[made] = ()
+
+    def is_mounted(self, written: str) -> bool:
+        """Whether a command put this very path there, or something inside it."""
+        target = self.absolute(written)
+        return target in self._mounts or any(mount.startswith(target + "/") for mount in self._mounts)
+
+    def locate(self, path: str) -> tuple[Location, ...]:
+        mount = self._mount_of(path)
+        if mount is None:
+            return ()
+        rest = path[len(mount) :].strip("/")
+        return tuple(each._replace(path=f"{each.path}/{rest}".strip("/")) for each in self._mounts[mount])
+
+    def locations(self, written: str = ".") -> tuple[Location, ...]:
+        """What a path may be in the repository, the likeliest first. Nothing if it may be something else."""
+        located = [self.locate(self.absolute(written, folder)) for folder in self.here]
+        others = [self.absolute(written, folder) for folder in self.elsewhere]
+        if not located[0] or any(self._mounts.get(other) == () for other in others):
+            return ()
+        return tuple(dict.fromkeys(each for found in (*located, *map(self.locate, others)) for each in found))
+
+    def starts(self) -> tuple[Location, ...]:
+        return tuple(dict.fromkeys(each for folder in self.here for each in self.locate(folder)))
+
+    def enter(self, written: str) -> None:
+        folders = self.here if written.startswith("..") else [*self.here, *self.elsewhere]
+        entered = list(dict.fromkeys(self.absolute(written, folder) for folder in folders))
+        # A folder that a command made or cloned is surely the one that is meant.
+        made = [folder for folder in entered if self._mount_of(folder) not in (None, TOP)]
+        if made and self._mount_of(made[0]) not in map(self._mount_of, self.here):
+            entered = made[:1]
+        self.move(entered[:_MOST_FOLDERS])
+        self.elsewhere = []
+
+    def move(self, folders: list[str]) -> None:
+        known = [folder for folder in self.here if self.locate(folder)]
+        self._visited = list(dict.fromkeys((*known, *self._visited)))[:_MOST_FOLDERS]
+        self._previous, self.here = self.here, folders
+
+    def get_lost(self) -> None:
+        self._times_lost += 1
+        self.move([f"/?/{self._times_lost}/?/?"])
+        self.elsewhere = []
+
+    def go_back(self) -> None:
+        self.move(self._previous)
+
+    def push(self) -> None:
+        self._stack.append(self.here)
+
+    def pop(self) -> None:
+        if self._stack:
+            self.move(self._stack.pop())
+
+    def suggest(self, written: str) -> None:
+        """Note a folder that the text around the commands may have sent the reader to."""
+        named = (self.absolute(written, folder) for folder in (self.here[0], *self.homes))
+        self._visited = list(dict.fromkeys((*filter(self.locate, named), *self._visited)))[:_MOST_FOLDERS]
+
+    def loosen(self) -> None:
+        """From now on, the shell may also be at home or in any folder where it has been."""
+        self.elsewhere = [folder for folder in dict.fromkeys((*self.homes, *self._visited)) if folder not in self.here]
+
+    @contextmanager
+    def subshell(self) -> Iterator[None]:
+        here, elsewhere = self.here, self.elsewhere
+        yield
+        self.here, self.elsewhere = here, elsewhere
+
+    def _mount_of(self, path: str) -> str | None:
+        while path not in self._mounts:
+            if path == "/" or not path:
+                return None
+            path = path.rpartition("/")[0] or "/"
+        return path
