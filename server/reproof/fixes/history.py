@@ -7,14 +7,14 @@ from contextlib import suppress
 from reproof.fixes.patches import sha256
 from reproof.fixes.surroundings import git_view
 from reproof.fixes.target import ChangedError, Target
-from reproof.model.errors import UnreadableError, cause_of
+from reproof.model.errors import ReproofError, UnreadableError, cause_of
 from reproof.model.suggestion import FixResult, GitView, Validation
 from reproof.store.fix_records import Record, RecordError, Records, State
 
-_OUTCOMES: dict[State, str] = {
-    "APPLIED": "holds the fix's bytes; check them with 'reproof verify', or roll the record back",
-    "ROLLED_BACK": "holds the bytes that it had before that fix",
-    "INTERRUPTED": "has changed since, and the backup is kept",
+_FILE_STATES: dict[State, str] = {
+    "APPLIED": "holds the bytes that the fix wrote",
+    "ROLLED_BACK": "holds the bytes that it had before the fix",
+    "INTERRUPTED": "has changed since the fix",
 }
 
 
@@ -37,7 +37,8 @@ def settle(records: Records) -> list[str]:
         if record.is_unsettled:
             target = Target(records.root, record.file)
             state = _state_on_disk(record, target)
-            notices.append(f"The run behind the record {record.id} was cut short. {record.file} {_OUTCOMES[state]}.")
+            advice = " Check it with 'reproof verify', or roll it back." if state == "APPLIED" else ""
+            notices.append(f"A run was cut short ({record.id}), and {record.file} {_FILE_STATES[state]}.{advice}")
             records.sweep(record.id)
             if target.discard_temporary(record.id):
                 with suppress(OSError):
@@ -53,6 +54,18 @@ def _state_on_disk(record: Record, target: Target) -> State:
 
 def can_roll_back(root: str, record: Record) -> bool:
     return record.state != "ROLLED_BACK" and _state_on_disk(record, Target(root, record.file)) == "APPLIED"
+
+
+def describe_file(root: str, record: Record) -> str:
+    """The rest of a sentence that starts with the path of a record's file."""
+    return _FILE_STATES[_state_on_disk(record, Target(root, record.file))]
+
+
+def annotate(root: str, record_id: str, *, report_path: str) -> None:
+    """Remember where a fix's report went. Without that, `verify` makes a new one."""
+    records = Records(root)
+    with suppress(OSError, ReproofError), records.locked():
+        records.save(records.load(record_id)._replace(report_path=report_path))
 
 
 def last_undoable(root: str) -> Record | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from reproof.engine.result import Report
 from reproof.model.finding import Finding, Severity, at_least
+from reproof.store.fix_records import Record
 
 
 def count_alike(report: Report, code: str, variant: str | None, path: str) -> int:
@@ -20,7 +21,18 @@ def _paths_of(finding: Finding) -> list[str]:
     return [place.path for place in (finding.at, finding.edit) if place]
 
 
-def blind_spot(report: Report, code: str, path: str) -> str | None:
+def verdict_now(report: Report, record: Record) -> str:
+    """Whether a later scan still lacks the finding that a fix dealt with."""
+    code = record.result.finding_id or ""
+    if reason := _blind_spot(report, code, record.file):
+        return f"{code} was not checked: {reason}"
+    count = count_alike(report, code, record.variant, record.file)
+    if count >= record.alike:
+        return f"{code} is reported again in {record.file}"
+    return f"The fixed {code} is still gone" + (f"; {record.file} has {count:,} more like it" if count else "")
+
+
+def _blind_spot(report: Report, code: str, path: str) -> str | None:
     """Why a scan says nothing about a rule in a file, if that is so."""
     if code not in report.settings.enabled:
         return f"{code} is switched off"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
 
 from reproof.config import Overrides
 from reproof.engine.result import Report
@@ -123,9 +122,6 @@ class Write:
         result = result._replace(status="ROLLED_BACK", reason=reason)
         if self._target.current() == self._old:
             return result._replace(rollback_reason=f"{record.file} still has its old bytes")
-        with suppress(OSError):
-            # Should the run die now, the next one must not say that an unchecked change is all that happened.
-            self._records.save(record._replace(state="RESTORING", result=result))
         if failure := history.restore(self._target, record, self._new, self._old):
             return result._replace(status="ROLLBACK_FAILED", rollback="FAILED", rollback_reason=failure)
         return result._replace(rollback="SUCCEEDED", rollback_reason=f"{record.file} has its old bytes again")

@@ -1,0 +1,127 @@
+"""`reproof fix`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from contextlib import redirect_stdout, suppress
+
+from reproof.cli import documents, options, outputs
+from reproof.engine.result import Report
+from reproof.engine.scanner import project_root
+from reproof.fixes import gate, history
+from reproof.model.errors import ReproofError
+from reproof.model.suggestion import FixResult
+from reproof.report import fix_result
+from reproof.report.columns import columns
+from reproof.report.escaping import for_terminal
+from reproof.report.json_report import timestamp
+from reproof.report.markdown import table
+from reproof.report.style import Style
+from reproof.store.fix_records import Records
+
+_FAILURE_CODES = {"STALE": 5, "NOT_APPLICABLE": 5, "ROLLED_BACK": 6, "ROLLBACK_FAILED": 7}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_path(parser)
+    job = parser.add_mutually_exclusive_group(required=True)
+    job.add_argument("--suggestion", metavar="ID", help="the suggestion to show or apply, such as FIX-RC140-001")
+    job.add_argument("--rollback", metavar="RECORD", help="undo the fix that has this record id")
+    job.add_argument("--list", action="store_true", help="show the records of this project's fixes")
+    parser.add_argument("--apply", action="store_true", help="write the change")
+    parser.add_argument("--expect-sha256", metavar="HEX", type=_sha256, help="refuse unless the file has this SHA-256")
+    parser.add_argument("--verify", action="store_true", help="run reproduce after --apply (runs the project's code)")
+    parser.add_argument("--network", action="store_true", help="let the install of --verify reach the package index")
+    documents.add_arguments(parser)
+    options.add_selection(parser)
+
+
+def _sha256(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", value):
+        raise argparse.ArgumentTypeError("expected 64 hexadecimal digits")
+    return value
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _check_flags(arguments)
+    root = project_root(arguments.path)
+    if arguments.list:
+        return _list(root, arguments)
+    # Whatever can be known to fail must fail before the write.
+    places = outputs.places(arguments, root, "reprocheck-fix")
+    timestamp()
+    report = None
+    if arguments.rollback is not None:
+        result = history.roll_back(root, arguments.rollback)
+    else:
+        scanner, overrides = options.scanner_for(arguments), options.overrides_of(arguments)
+        options.scan(scanner, overrides, git_status=False)
+        result, report = gate.fix(
+            scanner, overrides, arguments.suggestion, apply=arguments.apply, expect_sha256=arguments.expect_sha256
+        )
+    _publish(root, result, report, places, arguments.format)
+    if not result.succeeded:
+        return _FAILURE_CODES[result.status]
+    return _reproduce(root, arguments) if arguments.verify else 0
+
+
+def _check_flags(arguments: argparse.Namespace) -> None:
+    given = {"--apply": arguments.apply, "--expect-sha256": arguments.expect_sha256, "--verify": arguments.verify}
+    if arguments.suggestion is None and (flag := next(filter(given.get, given), None)):
+        raise ReproofError(f"{flag} goes with --suggestion, not with {'--list' if arguments.list else '--rollback'}")
+    if arguments.verify and not arguments.apply:
+        raise ReproofError("--verify needs --apply: a dry run leaves nothing new to reproduce")
+    if arguments.network and not arguments.verify:
+        raise ReproofError("--network needs --verify: nothing else in a fix uses the network")
+
+
+def _publish(
+    root: str, result: FixResult, report: Report | None, places: tuple[outputs.Output, outputs.Output], form: str
+) -> None:
+    document = documents.Document(
+        fix_result.fix_json(root, result, report),
+        fix_result.fix_markdown(result, report),
+        fix_result.fix_text(result, report, Style.of(sys.stdout)),
+    )
+    try:
+        documents.publish(document, places, form)
+    except (ReproofError, OSError) as error:
+        if result.status not in ("APPLIED", "ROLLED_BACK", "ROLLBACK_FAILED"):
+            raise
+        # The exit code must go on telling what became of the file.
+        with suppress(OSError):
+            print(f"reproof: {for_terminal(str(error))}", file=sys.stderr)
+            documents.show(document, form, [])
+    else:
+        if result.record_id and result.action == "apply":
+            history.annotate(root, result.record_id, report_path=places[1].path)
+
+
+def _reproduce(root: str, arguments: argparse.Namespace) -> int:
+    from reproof.cli.reproduce import verify_fix
+
+    with redirect_stdout(sys.stdout if arguments.format == "text" else sys.stderr):
+        print()
+        return verify_fix(root, network=arguments.network)
+
+
+def _list(root: str, arguments: argparse.Namespace) -> int:
+    notices = history.recover(root)
+    records, problems = Records(root).load_all()
+    listed = [(record, history.can_roll_back(root, record)) for record in records]
+    headings, rows = fix_result.RECORD_HEADINGS, fix_result.record_rows(listed)
+    empty = ["This project has no record of a fix."]
+    document = documents.Document(
+        fix_result.records_json(root, listed),
+        "\n".join(["# reproof fix records", "", *(table(headings, rows) if rows else [*empty, ""])]),
+        columns(headings, rows, Style.of(sys.stdout)) if rows else empty,
+    )
+    for notice in (*notices, *problems):
+        print(f"reproof: {for_terminal(notice)}", file=sys.stderr)
+    if arguments.json or arguments.markdown or arguments.output_dir:
+        documents.publish(document, outputs.places(arguments, root, "reproof-fix-records"), arguments.format)
+    else:
+        documents.show(document, arguments.format, [])
+    return 0

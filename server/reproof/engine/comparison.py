@@ -1,0 +1,177 @@
+"""What changed between two saved reports. Times, paths of the machine, order and line numbers are no change."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from reproof.catalog.index import built_in
+from reproof.engine import legacy
+from reproof.engine.fact_changes import Change, fact_changes, uncompared_facts
+from reproof.engine.identity import difference
+from reproof.engine.saved import Json, Saved
+from reproof.model.errors import ReproofError
+from reproof.model.finding import Severity, at_least
+
+_SHOWN = ("id", "title", "severity", "confidence", "category", "message", "evidence", "file", "line", "fingerprint")
+_POSITION = re.compile(r"(?<=[A-Za-z]):\d+(?::\d+)?(?!\w|\.\d)|\b(?:lines?|column|cells?) \d+(?:(?:, | and )\d+)*")
+_RUN_CODE = re.compile(r"RC[45]\d\d")
+
+
+class FindingChange(NamedTuple):
+    kind: Literal["added", "resolved", "changed"]
+    identity: str
+    previous: Json | None
+    current: Json | None
+    changed_fields: tuple[str, ...] = ()
+
+
+class Comparison(NamedTuple):
+    baseline: Saved
+    current: Saved
+    findings: tuple[FindingChange, ...]
+    facts: tuple[Change, ...]
+    not_compared: tuple[str, ...]
+    """Plain sentences, one for each thing that could not be compared."""
+
+    @property
+    def outcomes(self) -> tuple[str | None, str | None]:
+        return self.baseline.get("verdict", "status"), self.current.get("verdict", "status")
+
+    @property
+    def is_outcome_changed(self) -> bool:
+        return all(self.outcomes) and self.outcomes[0] != self.outcomes[1]
+
+    @property
+    def material_change_count(self) -> int:
+        return len(self.findings) + len(self.facts) + self.is_outcome_changed
+
+    def findings_of(self, kind: str) -> list[FindingChange]:
+        return [change for change in self.findings if change.kind == kind]
+
+    def failing(self, threshold: Severity) -> list[FindingChange]:
+        """The findings that have newly reached a severity, as `scan --baseline` counts them."""
+
+        def counts(finding: Json | None) -> bool:
+            return finding is not None and at_least(finding["severity"], threshold) and finding["proof"] != "refuted"
+
+        return [change for change in self.findings if counts(change.current) and not counts(change.previous)]
+
+    def facts_of(self, domain: str) -> list[Change]:
+        return [change for change in self.facts if change.domain == domain]
+
+
+def compare(baseline: Saved, current: Saved) -> Comparison:
+    if reason := difference(baseline.identity, current.identity):
+        raise ReproofError(f"{baseline.label} and {current.label} are reports of different projects: {reason}")
+    is_mixed = baseline.is_reprochecks != current.is_reprochecks
+    changes, skipped = [], Counter[str]()
+    for change in _mixed_changes(baseline, current) if is_mixed else _changes(baseline, current):
+        lacking = {"added": baseline, "resolved": current}.get(change.kind)
+        if reason := lacking and _why_unseen(
+            change.previous or change.current or {}, lacking, is_new=lacking is baseline
+        ):
+            skipped[reason] += 1
+        else:
+            changes.append(change)
+    notes = [f"{count:,} finding(s), since {reason}." for reason, count in sorted(skipped.items())]
+    if is_mixed:
+        notes.append(
+            "The wording, severity and number of findings, since one report is reprocheck's. Findings were paired by "
+            "rule, file and subject, and one that is unpaired may only show where the two tools differ."
+        )
+    notes += uncompared_facts(baseline, current)
+    changes.sort(key=lambda change: (change.kind, _sort_key(change.previous or change.current or {}), change.identity))
+    return Comparison(baseline, current, tuple(changes), tuple(fact_changes(baseline, current)), tuple(notes))
+
+
+def material_findings(saved: Saved) -> list[Json]:
+    """All but those that describe the run, such as a work tree with uncommitted changes."""
+    passing = {rule.code for rule in built_in().rules if rule.report_only}
+    return [finding for finding in saved.listed("findings") if finding["id"] not in passing]
+
+
+def _sort_key(finding: Json) -> tuple[str, str]:
+    return finding["id"], finding["file"]
+
+
+def _shown(finding: Json) -> Json:
+    verdict = (finding.get("proof") or {}).get("verdict")
+    return {key: finding.get(key) for key in _SHOWN} | {"file": finding.get("file") or "", "proof": verdict}
+
+
+def _without_positions(text: str | None) -> str:
+    return _POSITION.sub("", text or "")
+
+
+def _by_identity(saved: Saved) -> dict[str, Json]:
+    """reprocheck's findings are known by rule, file and evidence, and numbered where those repeat."""
+    if not saved.is_reprochecks:
+        return {finding["fingerprint"]: finding for finding in material_findings(saved)}
+    seen: Counter[str] = Counter()
+    by_identity = {}
+    for finding in sorted(material_findings(saved), key=lambda each: _without_positions(each.get("message"))):
+        evidence = "" if _RUN_CODE.fullmatch(finding["id"]) else _without_positions(finding.get("evidence"))
+        identity = "|".join((finding["id"], finding.get("file") or "", *sorted(re.split(r"; | \| ", evidence))))
+        seen[identity] += 1
+        by_identity[identity if seen[identity] == 1 else f"{identity}|{seen[identity]}"] = finding
+    return by_identity
+
+
+def _changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:
+    before, after = _by_identity(baseline), _by_identity(current)
+    # Another release may word the same finding differently.
+    is_one_release = all(baseline.get(key) == current.get(key) for key in ("reproof_version", "reprocheck_version"))
+    for identity in before | after:
+        if identity not in after:
+            yield FindingChange("resolved", identity, _shown(before[identity]), None)
+        elif identity not in before:
+            yield FindingChange("added", identity, None, _shown(after[identity]))
+        else:
+            old, new = (_substance(side[identity], with_wording=is_one_release) for side in (before, after))
+            if fields := tuple(field for field in old if old[field] != new[field]):
+                yield FindingChange("changed", identity, _shown(before[identity]), _shown(after[identity]), fields)
+
+
+def _substance(finding: Json, *, with_wording: bool) -> dict[str, Any]:
+    substance = {key: value for key, value in _shown(finding).items() if key in ("severity", "confidence", "proof")}
+    # What a run observed is worded with its temporary paths and times.
+    if with_wording and not _RUN_CODE.fullmatch(finding["id"]):
+        substance["message"] = sorted(re.findall(r"[^\s,]*[^\s,.]", _without_positions(finding.get("message"))))
+    return substance
+
+
+def _mixed_changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:
+    ours, theirs = (current, baseline) if baseline.is_reprochecks else (baseline, current)
+    own, other = _by_identity(ours), _by_identity(theirs)
+    pairs = legacy.pair([_seen(finding) for finding in own.values()], list(other.values()))
+    for saved, findings, paired in ((ours, own, set(pairs)), (theirs, other, set().union(*pairs.values()))):
+        for index, (identity, finding) in enumerate(findings.items()):
+            if index not in paired and saved is baseline:
+                yield FindingChange("resolved", identity, _shown(finding), None)
+            elif index not in paired:
+                yield FindingChange("added", identity, None, _shown(finding))
+
+
+def _seen(finding: Json) -> legacy.Seen:
+    files = (place.get("file") for place in (finding, *(finding.get("related") or ())))
+    return legacy.Seen(finding["id"], tuple(filter(None, files)), finding.get("evidence") or "")
+
+
+def _why_unseen(finding: Json, saved: Saved, *, is_new: bool) -> str | None:
+    """Why a report's lack of a finding says nothing. A new finding is listed unless its rule did not run."""
+    code, path = finding["id"], finding["file"]
+    if saved.is_reprochecks and code not in legacy.CODES:
+        return f"{saved.label} is reprocheck's, which lacks their rules"
+    if code in saved.listed("coverage", "rules_off"):
+        return f"their rules were off in {saved.label}"
+    if is_new:
+        return None
+    if _RUN_CODE.fullmatch(code) and not saved.get("reproduction"):
+        return f"{saved.label} records no run of reproduce"
+    for gap in saved.listed("coverage", "gaps"):
+        if f"{path}/".startswith(f"{gap.get('path')}/") or code in (gap.get("reason") or ""):
+            return f"{saved.label} did not fully check {gap.get('path')}"
+    return None
