@@ -20,7 +20,7 @@ _OPTION = re.compile(r'"[A-Za-z][\w-]{0,30}')
 def read(source: Source) -> Iterator[FunctionConstants]:
     for code in lexer.code_of(source):
         for found in lexer.definitions(lexer.blanked(code.text)):
-            if len(found.owners) <= 1 and (form := form_of(code.text, found.start, found.limit)):
+            if len(found.owners) <= 1 and (form := form_of(code.text, found.start, found.end)):
                 at = code.span(found.name_start, found.name_start + len(found.name))
                 tokens = form.exact()
                 shape = digest_of("<constant>" if _CONSTANT.match(token) else token for token in tokens)
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[FunctionConstants]:
 
 def _constants(code: Text, function: lexer.Definition, values: list[str], fallback: Span) -> Iterator[Constant]:
     written: dict[str, list[re.Match[str]]] = {}
-    for token in reversed([*statements.TOKEN.finditer(code.text, function.start, function.limit)]):
+    for token in reversed([*statements.TOKEN.finditer(code.text, function.start, function.end)]):
         if token[1].endswith(("'", '"')):
             written.setdefault(statements.string(token[1]), []).append(token)
         elif _CONSTANT.match(token[1].lstrip(".")):

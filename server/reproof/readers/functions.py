@@ -5,34 +5,35 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reproof.model.facts.common import Gap, Suppression
-from reproof.model.facts.reuse import Fingerprint
+from reproof.model.facts.reuse import Functions
 from reproof.model.text import Source, Text
+from reproof.project.modules import modules_of
 from reproof.readers import suppressions, syntax_check
+from reproof.readers.code.imports import read_imports
 from reproof.reuse import lexer
 from reproof.reuse.fingerprints import fingerprint
-from reproof.reuse.normal_form import form_of
-
-_DEEPEST = 8
+from reproof.syntax.skim import Skim
 
 
-def read(source: Source) -> Iterator[Fingerprint | Suppression | Gap]:
+def read(source: Source) -> Iterator[Functions | Suppression | Gap]:
+    rows = []
+    imported: list[str] = []
     for code in lexer.code_of(source):
         blank = lexer.blanked(code.text)
-        is_suspect = lexer.looks_damaged(blank)
-        for found in lexer.definitions(blank):
-            # Each level of nesting is read once more, and the function around it stands for what lies deeper.
-            if len(found.owners) >= _DEEPEST:
-                continue
-            form = form_of(code.text, found.start, found.limit)
-            at = code.span(found.name_start, found.name_start + len(found.name))
-            if form is None:
-                is_suspect = True
-            elif taken := fingerprint(form, at, found.start, found.limit):
-                yield taken
-        if is_suspect:
+        functions = list(lexer.definitions(blank))
+        if lexer.looks_damaged(blank) or any(function.body == function.end for function in functions):
             yield from syntax_check.gaps(code)
+        rows += [Functions.pack(taken) for function in functions if (taken := fingerprint(code, blank, function))]
+        imported += _runtime_imports(code)
+    yield Functions(source.path, tuple(rows), tuple(dict.fromkeys(imported)))
     if "reproof:" in source.text:
         yield from (_past_decorators(comment, source) for comment in suppressions.read(source))
+
+
+def _runtime_imports(code: Text) -> Iterator[str]:
+    for imported in read_imports(code, Skim(code.text)).each():
+        if imported.guard != "typing":
+            yield from modules_of(imported)
 
 
 def _past_decorators(comment: Suppression, source: Text) -> Suppression:

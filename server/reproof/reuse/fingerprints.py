@@ -1,49 +1,51 @@
-"""Fingerprints, which rank pairs of functions, and the exact measure of a pair."""
+"""Fingerprints, which choose the pairs of functions that are worth an exact comparison.
+
+The normal form costs a step of Python for each token, which is too much for every function of a large project. A
+fingerprint is therefore taken on the skeleton: the attributes, literals, operators and opening brackets of the body,
+which one regular expression finds. It has no names in it, so a renamed copy has the same one.
+"""
 
 from __future__ import annotations
 
 import hashlib
-import zlib
+import re
 from collections.abc import Iterable
+from itertools import repeat
+from zlib import crc32
 
 from reproof.model.facts.reuse import Fingerprint
-from reproof.model.text import Span
-from reproof.reuse.normal_form import Form
+from reproof.model.text import Text
+from reproof.reuse.lexer import LONG_STRING, STRING, Definition
 
 ALGORITHM_VERSION = 1
 """Raise it when a digest or a similarity would come out differently, so that no checkpoint outlives its meaning."""
 
-SKETCH_SIZE = 16
-GRAM = 5
+SKETCH_SIZE = 32
 FEWEST_TOKENS = 25
-"""In the body. Anything shorter is as quickly written again as looked up."""
+"""In the body, strings aside. Anything shorter is as quickly written again as looked up."""
+
+_PASSED_OVER = r"""[^.#"'=+*/<>%\[(:@\d-]*+"""
+# The fields of an f-string hold names.
+_SKELETON = re.compile(
+    rf"{_PASSED_OVER}(?:(?:#[^\n]*+|{LONG_STRING}|(?<=\w)\w++|(?<=[fF])(?:{STRING})){_PASSED_OVER})*+"
+    rf"(\.\w++|\d[\w.]*+|{STRING}|[\s\S]|\Z)".encode()
+)
+_ANY_TOKEN = re.compile(r"\w+|\S")
 
 
 def digest_of(parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:24]
 
 
-def hashes_of(form: Form) -> list[int]:
-    """The loose form as numbers, on which both the sketch and the similarity are taken."""
-    loose = form.loose()
-    numbers = {token: zlib.crc32(token.encode("utf-8", "replace")) for token in set(loose)}
-    return list(map(numbers.__getitem__, loose))
-
-
-def fingerprint(form: Form, at: Span, start: int, limit: int) -> Fingerprint | None:
-    """None for a function that is too slight to be worth sharing."""
-    if sum(map(len, form.body)) < FEWEST_TOKENS or form.is_boilerplate():
+def fingerprint(code: Text, blank: str, function: Definition) -> Fingerprint | None:
+    """None for a function that is too short to be worth sharing."""
+    start, body, end, name_start, name, _ = function
+    skeleton = _SKELETON.findall(code.text[body:end].encode("utf-8", "replace"))
+    if len(skeleton) < FEWEST_TOKENS and len(_ANY_TOKEN.findall(blank, body + 1, end)) < FEWEST_TOKENS:
         return None
-    hashes = hashes_of(form)
+    hashes = (0, *map(crc32, map(bytes.strip, skeleton, repeat(b"\"'"))))
     # Unlike that of a string, the hash of a tuple of integers is the same in every process.
-    grams = set(map(hash, zip(*(hashes[shift:] for shift in range(GRAM)), strict=False)))
-    sketch = tuple(gram & 0x3FFFFFFF for gram in sorted(grams)[:SKETCH_SIZE])
-    outline = int(digest_of(form.outline())[:15], 16)
-    return Fingerprint(at, start, limit - start, len(hashes), digest_of(form.exact()), outline, sketch)
-
-
-def similarity(first: list[int], second: list[int]) -> float:
-    """The share of their tokens that two functions have in common, in order."""
-    from rapidfuzz.distance import Indel
-
-    return round(Indel.normalized_similarity(first, second), 4)
+    grams = sorted(set(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False))))
+    sketch = tuple([gram & 0x3FFFFFFF for gram in grams[:SKETCH_SIZE]])
+    at = code.span(name_start, name_start + len(name))
+    return Fingerprint(at, start, end - start, digest_of([code.text[start:end]]), len(skeleton), hash(hashes), sketch)

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from reproof.model.text import Text
 
-STRING = (
+LONG_STRING = (
     r'"""[^"\\]*+(?:(?:\\[\s\S]|"(?!""))[^"\\]*+)*+(?:"""|\\?\Z)'
     r"|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+(?:'''|\\?\Z)"
-    r'|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"?'
-    r"|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'?"
 )
+STRING = LONG_STRING + r"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"?|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'?"""
 """A string without its prefix. One that is never closed matches too, so that no text is searched twice."""
 
 NUMBER = r"0[xXoObB]\w+|(?:\d[\d_]*+\.?[\d_]*+|\.\d[\d_]*+)(?:[eE][-+]?\d[\d_]*+)?[jJ]?"
 
 _STRING_OR_COMMENT = re.compile(rf"#[^\n]*|{STRING}")
 _DEFINITION = re.compile(r"\n\f?([ \t]*+)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
+_HEADER_END = re.compile(":")
+# Each level of nesting is read once more, and the function around it stands for whatever lies deeper.
+_DEEPEST = 8
 
 
 class Definition(NamedTuple):
-    """A function. It ends at `limit` or before, and `owners` are the classes and functions around it."""
+    """A function, from the start of its `def` line. `owners` are the classes and functions around it."""
 
     start: int
-    limit: int
+    body: int
+    end: int
     name_start: int
     name: str
     owners: tuple[str, ...]
@@ -72,19 +76,40 @@ def looks_damaged(blank: str) -> bool:
 
 
 def definitions(blank: str) -> Iterator[Definition]:
-    """Every function in blanked code, inner ones first."""
+    """Every function in blanked code, inner ones first. One whose header never ends has an empty body."""
     around: list[tuple[int, re.Match[str]]] = []
 
     def close(width: int, limit: int) -> Iterator[Definition]:
         while around and around[-1][0] >= width:
             found = around.pop()[1]
-            if found[2]:
-                owners = tuple(owner[3] for _, owner in around)
-                yield Definition(found.start(), limit, found.start(3) - 1, found[3], owners)
+            if found[2] and len(around) < _DEEPEST:
+                body = _outside_brackets(_HEADER_END, blank, found.end() - 1, limit)
+                end = _outside_brackets(_dedent(len(found[1])), blank, body, limit)
+                owners = tuple([owner[3] for _, owner in around])
+                yield Definition(found.start(), body, end, found.start(3) - 1, found[3], owners)
 
     # With a line end put before the text, a match starts at the offset that its line has in the text itself.
     for found in _DEFINITION.finditer("\n" + blank):
-        width = len(found[1].expandtabs())
-        yield from close(width, found.start())
+        width = len(found[1])
+        if around and around[-1][0] >= width:
+            yield from close(width, found.start())
         around.append((width, found))
     yield from close(0, len(blank))
+
+
+def _outside_brackets(pattern: re.Pattern[str], blank: str, start: int, limit: int) -> int:
+    """The first match that is in no bracket opened since `start`, or else the limit."""
+    depth = 0
+    for found in pattern.finditer(blank, start, limit):
+        at = found.start()
+        passed = blank[start:at]
+        depth += sum(map(passed.count, "([{")) - sum(map(passed.count, ")]}"))
+        if depth <= 0 and not passed.endswith("\\"):
+            return at
+        start = at
+    return limit
+
+
+@lru_cache(maxsize=256)
+def _dedent(width: int) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t]{{0,{width}}}+[^\s)\]}}]")

@@ -6,6 +6,7 @@ import builtins
 import keyword
 import re
 from collections.abc import Collection, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from reproof.reuse.statements import statements
@@ -16,6 +17,8 @@ DEDENT = "<dedent>"
 _KEYWORDS = frozenset(keyword.kwlist)
 _FIXED_NAMES = _KEYWORDS | frozenset(dir(builtins))
 _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+# Any two functions have much of this in common.
+_PUNCTUATION = frozenset({"(", ")", "]", "}", ",", ":", END, DEDENT})
 _BINDERS = frozenset({"for", "as", "lambda", ":=", "class"})
 _BEFORE_A_WHOLE = frozenset({"=", "+=", "-=", "*=", "/=", "return", "yield", "assert", "if", "elif", "while", "for"})
 _AFTER_A_WHOLE = frozenset({END, ":", "="})
@@ -40,7 +43,8 @@ class Form(NamedTuple):
 
     def loose(self) -> list[str]:
         """What similarity is measured on. All bound names are alike, so that one more does not renumber the rest."""
-        return list(map(dict.fromkeys(self.bound, "$").get, self.tokens, self.tokens))
+        tokens = list(filterfalse(_PUNCTUATION.__contains__, self.tokens))
+        return list(map(dict.fromkeys(self.bound, "$").get, tokens, tokens))
 
     def is_boilerplate(self) -> bool:
         return all(_BOILERPLATE.fullmatch(" ".join(line)) for line in self.body)
@@ -50,14 +54,14 @@ class Form(NamedTuple):
         return list(map(numbers.get, self.tokens, self.tokens))
 
 
-def form_of(code: str, start: int, limit: int) -> Form | None:
+def form_of(code: str, start: int, end: int) -> Form | None:
     """The function whose line starts at `start`. None if what is there is not a whole `def`."""
     tokens: list[str] = []
     bound: set[str] = set()
     declared_global: list[str] = []
     lines: list[list[str]] = []
     indents: list[int] = []
-    for indent, line in statements(code, start, limit):
+    for indent, line in statements(code, start, end):
         if line[0] == "@" or (len(line) == 1 and line[0][0] == '"'):
             continue
         if "def" in line[:2] and line[-1] == ":":

@@ -26,12 +26,12 @@ _FIELD = re.compile(r"\{\{|\{([^{}]*+)")
 _ESCAPED_QUOTE = re.compile(r"""\\(["'])|(\\\\)""")
 
 
-def statements(code: str, start: int, limit: int) -> Iterator[Statement]:
+def statements(code: str, start: int, end: int) -> Iterator[Statement]:
     """Each statement or block header of the definition whose line starts at `start`."""
     line: list[str] = []
     depth = 0
     indent = own_indent = -1
-    for token in filter(None, TOKEN.findall(f"\n{code[start:limit]}\n")):
+    for token in filter(None, TOKEN.findall(f"\n{code[start:end]}\n")):
         first = token[0]
         if token[-1] in "\"'":
             _add_string(line, token)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reproof.model.text import Span
 
@@ -45,9 +45,26 @@ class Fingerprint(NamedTuple):
     start: int
     size: int
     """With `start`, its range in the code of the file or cell."""
-    tokens: int
     digest: str
-    """Of its normal form."""
-    outline: int
-    """A hash of the normal form with the names that it takes from its module set aside too."""
+    """Of its text, so that verbatim copies are compared as one."""
+    tokens: int
+    skeleton: int
     sketch: tuple[int, ...]
+    """The length, the hash and the smallest n-gram hashes of its skeleton, which no renaming changes."""
+
+
+class Functions(NamedTuple):
+    """A file's fingerprints, packed as plain tuples because a change needs few of a large project's 100,000."""
+
+    path: str
+    rows: tuple[tuple[Any, ...], ...]
+    """Each ends with the sketch."""
+    imported: tuple[str, ...]
+    """The dotted or relative modules that it may import when it runs."""
+
+    @staticmethod
+    def pack(fingerprint: Fingerprint) -> tuple[Any, ...]:
+        return fingerprint.at[1:], *fingerprint[1:]
+
+    def unpack(self, row: tuple[Any, ...]) -> Fingerprint:
+        return Fingerprint(Span(self.path, *row[0]), *row[1:])

@@ -1,0 +1,88 @@
+"""The exact comparison of two functions, and the record of those that are done."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from reproof.model.facts.reuse import Fingerprint
+from reproof.reuse.fingerprints import digest_of
+from reproof.reuse.normal_form import form_of
+from reproof.reuse.plan import Pair
+
+TOO_LARGE = "too_large"
+CHANGED_MEANWHILE = "changed_meanwhile"
+
+# The name of a table of `Results`, a key and a value.
+Entry = tuple[str, str, Any]
+
+
+class Results(NamedTuple):
+    """Every key is made of digests of text, so an entry stays true whatever happens to the files."""
+
+    forms: dict[str, str]
+    """The digest of each function's normal form. It is empty for boilerplate."""
+    names: dict[str, str]
+    scores: dict[str, float]
+    """The similarity of each pair."""
+    skipped: dict[str, str]
+    """Why a pair has no score."""
+
+    def is_done(self, pair: Pair) -> bool:
+        return (key := pair.key) in self.scores or key in self.skipped
+
+
+class _Normal(NamedTuple):
+    form: str
+    loose: str
+    """One character for each token."""
+    outline: str
+
+
+class Comparer:
+    """`code_at` gives the code of a function's file or cell, as it is now."""
+
+    def __init__(self, code_at: Callable[[Fingerprint], str], max_size: int) -> None:
+        self._code_at = code_at
+        self._max_size = max_size
+        self._normal: dict[str, _Normal] = {}
+        self._letters: defaultdict[str, str] = defaultdict(lambda: chr(len(self._letters) % 0x110000))
+
+    def compare(self, pair: Pair) -> Iterator[Entry]:
+        for function in pair[:2]:
+            if function.digest not in self._normal:
+                yield from self._normalise(function)
+        first, second = self._normal.get(pair.first.digest), self._normal.get(pair.second.digest)
+        if first is None or second is None:
+            yield "skipped", pair.key, CHANGED_MEANWHILE
+        elif not (first.form and second.form):
+            yield "scores", pair.key, 0.0
+        elif first.form == second.form or first.outline == second.outline:
+            yield "scores", pair.key, 1.0
+        elif max(pair.first.size, pair.second.size) > self._max_size:
+            yield "skipped", pair.key, TOO_LARGE
+        else:
+            yield "scores", pair.key, similarity(first.loose, second.loose)
+
+    def _normalise(self, function: Fingerprint) -> Iterator[Entry]:
+        text = self._code_at(function)[function.start : function.start + function.size]
+        if digest_of([text]) != function.digest:
+            return
+        form = form_of(text, 0, len(text))
+        if form is None or form.is_boilerplate():
+            normal = _Normal("", "", "")
+        else:
+            loose = "".join(map(self._letters.__getitem__, form.loose()))
+            normal = _Normal(digest_of(form.exact()), loose, digest_of(form.outline()))
+        self._normal[function.digest] = normal
+        at = function.at.cell or function.at
+        yield "names", function.digest, text[at.column - 1 : at.end_column - 1]
+        yield "forms", function.digest, normal.form
+
+
+def similarity(first: str, second: str) -> float:
+    """The share of their tokens that two functions have in common, in order."""
+    from rapidfuzz.distance import Indel
+
+    return round(Indel.normalized_similarity(first, second), 4)
