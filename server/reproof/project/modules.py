@@ -65,6 +65,19 @@ class Modules:
         root = paths.folder_of(packages[-1] if packages else path)
         return path[len(root) :].lstrip("/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
+    def absolute(self, importer: str, name: str) -> str:
+        """A dotted name with its leading dots written out."""
+        rest = name.lstrip(".")
+        if rest == name:
+            return name
+        package = self.name_of(_below(paths.folder_of(importer), "_.py")).split(".")[: len(rest) - len(name)]
+        return ".".join(filter(None, [*package, rest]))
+
+    def is_in_reach(self, importer: str, name: str) -> bool:
+        """Whether a top-level name is a module or folder beside a file, or in a folder that it may import from."""
+        holders, folder = self.holders(name), paths.folder_of(importer)
+        return folder in holders or not holders.isdisjoint(self.roots(folder))
+
     def holders(self, name: str) -> set[str]:
         """The folders, anywhere in the repository, that hold a module or a folder of code with a name."""
         return self._holders.get(name, set())
@@ -72,6 +85,10 @@ class Modules:
     def may_be_built(self, name: str) -> bool:
         """Whether some source in another language has the name of a module."""
         return name in self._extension_names
+
+    @property
+    def has_extensions(self) -> bool:
+        return bool(self._extension_names)
 
     @cached_property
     def _holders(self) -> dict[str, set[str]]:

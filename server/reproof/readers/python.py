@@ -1,4 +1,4 @@
-"""Python source."""
+"""Python source: imports, paths, downloads and hub calls."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ from collections.abc import Iterator
 
 from reproof.model.facts.common import Fact
 from reproof.model.text import Source
-from reproof.readers.code.imports import read_imports
-from reproof.syntax.skim import Skim
+from reproof.readers.code.analysis import analyse
 
 
 def read(source: Source) -> Iterator[Fact]:
-    yield read_imports(source, Skim(source.text))
+    return analyse(source)
+
+
+def read_fully(source: Source) -> Iterator[Fact]:
+    """The same facts from a syntax tree of every file, against which tests and benchmarks check the skim."""
+    return analyse(source, is_exhaustive=True)

@@ -59,11 +59,17 @@ class MachinePath(NamedTuple):
 
 
 class PathRead(NamedTuple):
-    """A literal path that code must find. It starts at the project's root if `is_anchored`, else where the code runs."""
+    """A literal path that code must find: from the project's root if `is_anchored`, else from where the code runs."""
 
     at: Span
     path: str
     is_anchored: bool
+    defined_at: Span | None = None
+    """The value of the variable that is read, if `at` is one."""
+    variables: tuple[str, ...] = ()
+    """The module's variables that hold the path, through which another module may write it."""
+    literal: tuple[Span, str] | None = None
+    """The text between the quotes of the path's last literal."""
 
 
 class Outputs(NamedTuple):
@@ -94,7 +100,7 @@ class HubLoad(NamedTuple):
 
 
 class BranchDownload(NamedTuple):
-    """A download, with no checksum, of a URL that follows a branch. It is not certain if another file does the fetching."""
+    """A URL at a branch, downloaded with no checksum. It is not certain when the fetching is in another file."""
 
     at: Span
     url: str
@@ -103,7 +109,7 @@ class BranchDownload(NamedTuple):
 
 
 class CellsOutOfOrder(NamedTuple):
-    """The first cell of a notebook that ran before the one above it. Both places are execution counts."""
+    """The first cell of a notebook that ran before the one above it. Each `ran` is an execution count."""
 
     at: Span
     number: int
@@ -118,3 +124,4 @@ class Call(NamedTuple):
 
     at: Span
     name: str
+    is_defined_here: bool = False

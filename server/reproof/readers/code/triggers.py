@@ -1,0 +1,160 @@
+"""The places that call for a syntax tree. Each test here passes at least all that the analysis could report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+
+from reproof.readers.code import hub
+from reproof.readers.code.expressions import PATH_FUNCTIONS, resolve
+from reproof.readers.code.file_calls import FUNCTION_NAMES, RECEIVER, Access, accesses_of
+from reproof.readers.code.mentions import COMMAND_RUNNERS
+from reproof.syntax import addresses
+from reproof.syntax.skim import Skim, occurrences
+
+_NAMES = FUNCTION_NAMES | hub.FUNCTION_NAMES | COMMAND_RUNNERS
+_PLACE_HINTS = (
+    re.compile(r"/(?:home|Users|Volumes|mnt|media|content|cygdrive)"),
+    re.compile(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|archive)/))"),
+    re.compile(r"~[a-z][\w-]+/"),
+)
+# The start of a path or a URL that another literal may complete.
+_OPEN_ENDED = re.compile(
+    r"""["'](?:/(?:home|Users|Volumes|mnt|media)|[A-Z]:(?=[\\/])(?:[\\/]+Users)?)[\\/]*["'{]"""
+    r"""|://(?:raw\.git|huggingface\.co)[^\s"']*["']|://github\.com/[^\s"']*(?:\{|/["'])"""
+)
+_BLANKS = r"(?:\s|#.*|\\\n)*+"
+_START = re.compile(
+    rf"(?:[\s(]|#.*|\\\n)*+(?:(?i:[rbuf]{{0,2}})[\"']++(?:\{{(?=\w))?(?P<quoted>)|(?P<name>[\w.]+)\s*(?P<call>\()?)"
+)
+_ARGUMENT_TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][(){},]""")
+_KEYWORD = re.compile(rf"{_BLANKS}(\w+)\s*=(?!=)")
+_ASSIGNMENT = re.compile(r"\n[ \t]*+(?:[^\n;#]*;[ \t]*+)??(\w++)[ \t]*+(?::[^=\n]++)?=(?!=)")
+_LONGEST_CALL = 2000
+
+
+def calls_named(text: str, names: frozenset[str]) -> Iterator[tuple[int, str]]:
+    """The opening parenthesis and the dotted name of whatever looks like a call of one of the names, last first.
+
+    The text is searched backwards, so that the pattern starts with one literal character and runs ten times faster.
+    """
+    for found in _reversed_calls(names).finditer(text[::-1]):
+        dotted = "".join(found[1][::-1].split())
+        yield len(text) - found.start() - 1, "?" + dotted if dotted.startswith(".") else dotted
+
+
+@lru_cache(maxsize=64)
+def _reversed_calls(names: frozenset[str]) -> re.Pattern[str]:
+    groups = groupby(sorted(name[::-1] for name in names), key=lambda name: name[0])
+    choices = "|".join(f"{first}(?:{'|'.join(name[1:] for name in rest)})" for first, rest in groups)
+    return re.compile(rf"\( ?((?:{choices})(?!\w)(?! fed)(?:\.\s*+\w*+)*+)")
+
+
+class Triggers:
+    """Offsets into the `calls` and `strings` to analyse, and into the calls that may run a shell command."""
+
+    def __init__(self, skim: Skim, bound: Mapping[str, str]) -> None:
+        self._skim = skim
+        self._text = skim.text
+        self._bound = bound
+        self._is_literal: dict[str, bool] = {"__file__": True}
+        self._assignments: dict[str, list[int]] | None = None
+        self.calls: list[int] = []
+        self.commands: list[int] = []
+        self.strings = [at for hint in _PLACE_HINTS for at in self._places(hint)]
+        for at, written in self._candidates():
+            callee = resolve(written, bound)
+            if callee.rpartition(".")[2] in COMMAND_RUNNERS:
+                self.commands += [at] if callee.startswith(("os.", "subprocess.")) else []
+            elif self._may_matter(at, callee) and skim.is_code(at):
+                self.calls.append(at)
+
+    def _candidates(self) -> Iterator[tuple[int, str]]:
+        yield from calls_named(self._text, _NAMES)
+        for alias, target in self._bound.items():
+            if alias not in _NAMES and target.rpartition(".")[2] in _NAMES:
+                yield from ((at + len(alias), alias) for at in occurrences(self._text, alias + "("))
+
+    def _places(self, hint: re.Pattern[str]) -> Iterator[int]:
+        text = self._text
+        for found in hint.finditer(text):
+            at = found.start()
+            nearby = text[max(0, at - 40) : at].rpartition("\n")[2] + text[at : at + 400].partition("\n")[0]
+            if _may_hold_place(nearby) and (token := self._skim.token_at(at)) and not self._is_remark(token[0]):
+                yield at
+
+    def _is_remark(self, start: int) -> bool:
+        """Whether the token at an offset is a comment or a docstring."""
+        text = self._text
+        if not text.startswith(('"""', "'''"), start):
+            return text[start] == "#"
+        line = self._skim.line_start(start)
+        before = text[max(0, line - 200) : line].rstrip().rpartition("\n")[2]
+        is_first_on_line = not text[line:start].strip(" \trRuU")
+        return is_first_on_line and (before.endswith(":") or not before or before.startswith("#"))
+
+    def _may_matter(self, at: int, callee: str) -> bool:
+        starts = (start for access in accesses_of(callee) for start in self._path_starts(at, access))
+        return hub.loader_of(callee) is not None or any(map(self._may_be_literal, starts))
+
+    def _path_starts(self, at: int, access: Access) -> Iterator[int]:
+        if access.position == RECEIVER:
+            yield self._receiver_start(at)
+            return
+        for position, start in enumerate(self._argument_starts(at)):
+            keyword = _KEYWORD.match(self._text, start)
+            if keyword[1] in access.keywords if keyword else position == access.position:
+                yield keyword.end() if keyword else start
+
+    def _argument_starts(self, at: int) -> Iterator[int]:
+        depth = 0
+        for token in _ARGUMENT_TOKEN.finditer(self._text, at, at + _LONGEST_CALL):
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+            if depth == 0:
+                return
+            if token.start() == at or (depth == 1 and token[0] == ","):
+                yield token.end()
+
+    def _receiver_start(self, at: int) -> int:
+        text, depth = self._text, 0
+        for start in range(at - 1, max(-1, at - _LONGEST_CALL), -1):
+            character = text[start]
+            depth += (character in ")]") - (character in "([")
+            is_inside = character.isalnum() or character in "_.()[]"
+            goes_on = character.isspace() and text[start:at].lstrip().startswith(".")
+            if depth < 0 or (depth == 0 and not is_inside and not goes_on):
+                return start + 1
+        return 0
+
+    def _may_be_literal(self, at: int, depth: int = 0) -> bool:
+        """Whether the expression at an offset may start with literal text."""
+        found = _START.match(self._text, at)
+        if not found or depth > 20:
+            return bool(found)
+        if found["quoted"] is not None:
+            return not found[0].endswith("{") or self._may_be_literal(found.end(), depth + 1)
+        function = resolve(found["name"], self._bound).rpartition(".")[2]
+        if found["call"] and function in PATH_FUNCTIONS:
+            return self._text.startswith(")", found.end()) or self._may_be_literal(found.end(), depth + 1)
+        variable = found["name"].partition(".")[0]
+        if variable not in self._is_literal:
+            self._is_literal[variable] = False
+            starts = self._values_of(variable)
+            self._is_literal[variable] = any(self._may_be_literal(start, depth + 1) for start in starts)
+        return self._is_literal[variable]
+
+    def _values_of(self, variable: str) -> Iterable[int]:
+        if variable in self._bound or variable == "self":
+            return ()
+        if self._assignments is None:
+            self._assignments = {}
+            for found in _ASSIGNMENT.finditer("\n" + self._text):
+                self._assignments.setdefault(found[1], []).append(found.end() - 1)
+        return self._assignments.get(variable, ())
+
+
+def _may_hold_place(nearby: str) -> bool:
+    is_whole = any(addresses.machine_paths(nearby)) or any(addresses.branch_urls(nearby))
+    return is_whole or _OPEN_ENDED.search(nearby) is not None

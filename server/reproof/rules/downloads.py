@@ -1,0 +1,94 @@
+"""What is fetched while the code runs: RC250 and RC251."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from reproof.model import paths
+from reproof.model.facts.code import BranchDownload, HubLoad
+from reproof.model.facts.commands import Assignment, Command
+from reproof.model.finding import Hit
+from reproof.project import outputs
+from reproof.project.view import Project
+from reproof.rules.arguments import part_of
+from reproof.rules.grouping import one_for_a_list
+from reproof.rules.registry import rule
+from reproof.syntax.addresses import BranchMatch, branch_urls
+
+_DOWNLOADERS = frozenset({"wget", "curl", "aria2c", "axel", "http", "Invoke-WebRequest", "iwr", "ADD"})
+_CHECKERS = re.compile(r"(?:sha\d*|md5|b2)sum|md5|gpgv?|cosign|minisign|openssl|Get-FileHash")
+_SAVES_NOTHING = frozenset({"-I", "--head", "--spider"})
+
+
+@rule("unpinned-hub-download")
+def unpinned_hub_download(project: Project) -> Iterator[Hit]:
+    for at, function, name, branch in project.all(HubLoad):
+        if not name:
+            yield Hit(at, variant="computed", confidence="medium", function=function)
+        elif not _is_local(project, name, at.path):
+            yield Hit(at, variant="branch" if branch else None, name=name, function=function, branch=branch)
+
+
+def _is_local(project: Project, name: str, importer: str) -> bool:
+    """Whether a name is a folder of the project, or one that it saves a model to."""
+    tree, top = project.tree, name.partition("/")[0]
+    for folder in paths.folders_above(importer):
+        start = paths.join(folder, top) or top
+        if tree.may_exist(paths.join(folder, name) or name) or (
+            "/" in name and tree.ignores.cause(start, is_folder=True)
+        ):
+            return True
+    return outputs.is_written_by_name(project, name) or ("/" in name and top in _LOCAL_FOLDERS)
+
+
+_LOCAL_FOLDERS = frozenset(
+    {"models", "model", "checkpoints", "checkpoint", "ckpt", "output", "outputs", "out", "data", "weights", "results"}
+    | {"pretrained", "pretrained_models", "saved_models", "runs", "cache", "path"}
+)
+
+
+@rule("download-from-branch")
+def download_from_branch(project: Project) -> Iterator[Hit]:
+    return one_for_a_list(
+        Hit(
+            at,
+            variant=None if is_certain else "named",
+            confidence=None if is_certain else "medium",
+            url=url,
+            branch=branch,
+        )
+        for at, url, branch, is_certain in (*project.all(BranchDownload), *_in_commands(project))
+    )
+
+
+def _in_commands(project: Project) -> Iterator[BranchDownload]:
+    downloads = [
+        command
+        for command in project.all(Command)
+        if command.program in _DOWNLOADERS and command.origin != "docs" and _SAVES_NOTHING.isdisjoint(command.arguments)
+    ]
+    for command in downloads:
+        words = list(zip(command.arguments, command.places, strict=False))
+        words += [
+            (assignment.value, assignment.at)
+            for assignment in project.of(command.at.path, Assignment)
+            if any(re.search(rf"\$\{{?{re.escape(assignment.name)}\b", word) for word in command.arguments)
+        ]
+        for word, at in words:
+            for start, end, branch in _urls(word):
+                if not _is_checked(project, command):
+                    yield BranchDownload(part_of(at, word, start, end), word[start:end], branch)
+
+
+def _is_checked(project: Project, download: Command) -> bool:
+    """Whether the command has a checksum, or a later one in its file checks one."""
+    later = (command for command in project.of(download.at.path, Command) if command.at[:3] > download.at[:3])
+    has_option = any(argument.startswith("--checksum") for argument in download.arguments)
+    return has_option or any(_CHECKERS.fullmatch(command.program) for command in later)
+
+
+@lru_cache(maxsize=4096)
+def _urls(word: str) -> tuple[BranchMatch, ...]:
+    return tuple(branch_urls(word))

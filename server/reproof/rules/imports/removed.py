@@ -1,0 +1,64 @@
+"""RC106: standard modules that a supported Python no longer has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reproof.model import paths
+from reproof.model.facts.code import Import, Imports
+from reproof.model.facts.dependencies import Dependency
+from reproof.model.facts.versions import PythonPin, PythonRange
+from reproof.model.finding import Hit
+from reproof.model.text import Span
+from reproof.project import versions
+from reproof.project.declared import declared_by
+from reproof.project.import_names import REMOVED_IN, replacements_for
+from reproof.project.imports import imports_from
+from reproof.project.modules import Modules
+from reproof.project.view import Project
+from reproof.rules.registry import rule
+
+_REMOVED = frozenset(REMOVED_IN)
+
+
+@rule("removed-standard-module")
+def removed_standard_module(project: Project) -> Iterator[Hit]:
+    for imported in imports_from(project, _REMOVED):
+        name = imported.module.partition(".")[0]
+        support = _support_for(project, imported.at.path, REMOVED_IN[name])
+        if support and not _is_supplied(project, imported, name):
+            at, written = support
+            yield Hit(imported.at, related={"range": at}, module=name, removed=REMOVED_IN[name], range=written)
+
+
+def _support_for(project: Project, path: str, version: str) -> tuple[Span, str] | None:
+    """The declaration by which a file is meant to run on a version or a later one."""
+    later = (f">={version}",)
+    folder = project.tree.project_of(path)
+    ranges = [each for each in project.of(path, PythonRange) if each.origin == "script" and each.specifiers]
+    if ranges := ranges or versions.required_pythons(project, folder):
+        is_supported = versions.share_a_python(later, *(each.specifiers for each in ranges))
+        return (ranges[0].at, ranges[0].written) if is_supported else None
+    # With no range in the metadata, the environments say what is supported.
+    choices = [(each.at, each.written, each.specifiers) for each in project.all(PythonRange) if each.origin != "script"]
+    for pin in project.all(PythonPin):
+        selected = versions.selected_by(pin.version) if "." in pin.version.removesuffix(".x") else None
+        choices.append((pin.at, pin.version, (selected,) if selected else ()))
+    for at, written, specifiers in choices:
+        if specifiers and project.tree.project_of(at.path) == folder and versions.share_a_python(later, specifiers):
+            return at, written
+    return None
+
+
+def _is_supplied(project: Project, imported: Import, name: str) -> bool:
+    path = imported.at.path
+    if project.tree.derive(Modules).is_in_reach(path, name):
+        return True
+    # Importing setuptools is what puts its own distutils in place.
+    if name == "distutils" and any("setuptools" in each.required for each in project.of(path, Imports)):
+        return True
+    declared = declared_by(project, project.tree.project_of(path))
+    names = declared.names | declared.locked | {each.name for each in project.of(path, Dependency)}
+    if paths.name_of(path) == "setup.py":
+        names |= {each.name for each in project.all(Dependency) if each.kind == "build"}
+    return not names.isdisjoint(replacements_for(name))

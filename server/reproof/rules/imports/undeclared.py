@@ -1,0 +1,222 @@
+"""RC211: third-party imports that nothing declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from reproof.model import paths
+from reproof.model.facts.code import Import, Imports, Outputs
+from reproof.model.facts.commands import Install
+from reproof.model.facts.dependencies import Dependency, Link
+from reproof.model.finding import Hit
+from reproof.model.tree import Tree
+from reproof.project import import_names
+from reproof.project.declared import Declared, declared_by
+from reproof.project.import_names import STANDARD, normal
+from reproof.project.modules import Modules
+from reproof.project.view import Project, derived
+from reproof.rules.registry import rule
+
+# Each of these is there wherever the code can run at all, because its host or its installer brings it.
+_HOSTED = frozenset(
+    {
+        "pip",
+        "setuptools",
+        "bpy",
+        "bmesh",
+        "mathutils",
+        "maya",
+        "qgis",
+        "arcpy",
+        "gdb",
+        "lldb",
+        "sublime",
+        "sublime_plugin",
+    }
+    | {"js", "pyodide", "micropip", "micropython", "machine", "uwsgi", "vim", "idaapi", "dbutils", "java", "org"}
+)
+_RUNNERS = {
+    "noxfile.py": {"nox"},
+    "tasks.py": {"invoke"},
+    "fabfile.py": {"fabric"},
+    "conf.py": {"sphinx", "docutils"},
+    "hatch_build.py": {"hatchling"},
+    "setup.py": {"wheel", "pkg_resources", "_distutils_hack"},
+}
+_KERNEL = frozenset({"IPython", "ipykernel"})
+_SIDE_FOLDERS = frozenset(
+    {"doc", "docs", "example", "examples", "benchmark", "benchmarks", "asv_bench", "tools", "scripts", "ci", "demo"}
+    | {"demos", "notebooks", "tutorials", "contrib", "dev", "misc", ".github", ".ci", ".meta", "maint_tools"}
+)
+_MOST_RELATED = 5
+
+
+@rule("undeclared-import")
+def undeclared_import(project: Project) -> Iterator[Hit]:
+    tree = project.tree
+    owners = tree.derive(_owners)
+    by_project: dict[str, list[Imports]] = {}
+    for imports in project.all(Imports):
+        by_project.setdefault(owners.get(imports.path, ""), []).append(imports)
+    for folder, files in by_project.items():
+        declared = declared_by(project, folder)
+        if declared.declares_anything and not declared.is_uncertain:
+            yield from _hits(project, declared, _Environment(project, folder, files).undeclared())
+
+
+def _hits(project: Project, declared: Declared, imports: Iterator[Import]) -> Iterator[Hit]:
+    by_package: dict[str, list[Import]] = {}
+    for imported in imports:
+        by_package.setdefault(import_names.package_for(imported.module), []).append(imported)
+    is_library = any(metadata.name for metadata in declared.metadata)
+    for package, found in by_package.items():
+        first, *rest = sorted(
+            found, key=lambda each: (_is_aside(each.at.path), paths.is_test(each.at.path), each.in_function)
+        )
+        name = first.module.partition(".")[0]
+        yield Hit(
+            first.at,
+            related={"again": [other.at for other in rest[:_MOST_RELATED]]},
+            variant="renamed" if normal(name) != normal(package) else None,
+            severity="info" if is_library and _is_aside(first.at.path) and False else None,
+            key=package,
+            package=package,
+            module=name,
+        )
+
+
+def _is_aside(path: str) -> bool:
+    return not _SIDE_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def _owners(tree: Tree) -> dict[str, str]:
+    return {path: tree.project_of(path) for path in (*tree.python_files, *tree.notebooks)}
+
+
+class _Environment:
+    """What the code of one project can import."""
+
+    def __init__(self, project: Project, folder: str, files: list[Imports]) -> None:
+        self._project = project
+        self._folder = folder
+        self._files = files
+        self._modules = project.tree.derive(Modules)
+        # A sub-project is often installed into its parent's environment.
+        above = [folder, *filter(project.tree.projects.__contains__, paths.folders_above(folder))]
+        self._declared = [declared_by(project, each) for each in above]
+        self._packages = frozenset[str]().union(*(each.names | each.locked | each.own_names for each in self._declared))
+
+    def undeclared(self) -> Iterator[Import]:
+        required = frozenset[str]().union(*(imports.required for imports in self._files))
+        provided = _provided_by(self._packages)
+        suspects = {name for name in required - STANDARD - _HOSTED if _normal(name) not in provided}
+        suspects = {name for name in suspects if not self._is_everywhere(name)}
+        for imports in self._files if suspects else ():
+            if not suspects.isdisjoint(imports.required):
+                names = {name for name in suspects & imports.required if not self._is_there_for(imports, name)}
+                rows = (row for row in imports.rows if names and not row[3] and row[0].partition(".")[0] in names)
+                yield from filter(self._is_needed, map(imports.unpack, rows))
+
+    def _is_everywhere(self, name: str) -> bool:
+        """Whether a name is the project's own, or may come from something that it declares."""
+        if self._modules.is_in_reach(f"{self._folder}/".lstrip("/"), name) or _normal(name) in self._hinted:
+            return True
+        if import_names.is_known(name):
+            return "anaconda" in self._packages
+        is_own = bool(self._modules.holders(name)) or self._modules.may_be_built(name) or name.startswith("_")
+        is_like_a_package = _is_like_one_of(self._packages, name)
+        return is_own or is_like_a_package or self._has_unexplained_package or name in self._written_modules
+
+    def _is_there_for(self, imports: Imports, name: str) -> bool:
+        path = imports.path
+        if name in _RUNNERS.get(paths.name_of(path), ()) or (name in _KERNEL and path.endswith(".ipynb")):
+            return True
+        if self._modules.is_in_reach(path, name) or name in imports.optional:
+            return True
+        if imports.extends_path and (self._modules.holders(name) or not import_names.is_known(name)):
+            return True
+        return _normal(name) in _provided_by(self._packages_for(path))
+
+    def _is_needed(self, imported: Import) -> bool:
+        # A function that imports what the project elsewhere treats as optional is called only when it is there.
+        is_lazy_option = imported.in_function and imported.module.partition(".")[0] in self._optional
+        return not is_lazy_option and not imported.module.startswith("google.colab")
+
+    def _packages_for(self, path: str) -> frozenset[str]:
+        """What a script header, a build, a notebook or automation installs for one file."""
+        project = self._project
+        packages = {each.name for each in project.of(path, Dependency) if each.kind == "script"}
+        installed = _installed(project)
+        packages |= installed.get(path, set())
+        if not self._modules.is_package(paths.folder_of(path)) or paths.is_test(path) or _is_aside(path):
+            packages |= installed.get("ci", set()) | installed.get("build", set())
+        elif "setup" in path or "build" in path:
+            packages |= installed.get("build", set())
+        return frozenset(packages)
+
+    @cached_property
+    def _hinted(self) -> frozenset[str]:
+        """Imports that an extra, a repository's name, an image or the install instructions account for."""
+        names = {extra for each in self._project.all(Dependency) for extra in each.extras}
+        names |= {
+            _normal(paths.name_of(link.target.rstrip("/")).removesuffix(".git")) for link in self._project.all(Link)
+        }
+        return _provided_by(frozenset(names | _installed(self._project).get("all", set())))
+
+    @cached_property
+    def _optional(self) -> frozenset[str]:
+        return frozenset[str]().union(*(imports.optional for imports in self._files))
+
+    @cached_property
+    def _has_unexplained_package(self) -> bool:
+        """Whether something is installed that may have any import name: it is neither well known nor imported."""
+        imported = self._optional.union(*(imports.required for imports in self._files)) - STANDARD
+        own = {name for declared in self._declared for name in declared.own_names}
+        runtime = {each.name for each in self._project.all(Dependency) if each.kind in ("runtime", "optional")}
+        unknown = (name for name in runtime & self._packages - own if not import_names.is_known_package(name))
+        is_unnamed = any(not link.name for link in self._project.all(Link))
+        return is_unnamed or any(not _is_imported(package, imported) for package in unknown)
+
+    @cached_property
+    def _written_modules(self) -> set[str]:
+        """Modules that code writes or downloads, and those that are on disk but ignored, which RC141 reports."""
+        patterns = (pattern for outputs in self._project.all(Outputs) for pattern in outputs.patterns)
+        files = (*(each for each in patterns if each.endswith(".py")), *self._project.tree.ignored)
+        return {paths.name_of(file.rstrip("/")).partition(".")[0] for file in files}
+
+
+@derived
+def _installed(project: Project) -> dict[str, set[str]]:
+    """Packages that are installed by name: for one notebook, for `ci`, for the `build`, or for `all`."""
+    installed = {"build": {each.name for each in project.all(Dependency) if each.kind == "build"}}
+    for install in project.all(Install):
+        scope = {"notebook": install.at.path, "ci": "ci"}.get(install.origin, "all")
+        installed.setdefault(scope, set()).update(_package_named(word.text) for word in install.packages)
+    return installed
+
+
+@lru_cache(maxsize=4096)
+def _package_named(argument: str) -> str:
+    name = paths.name_of(argument.rstrip("/")).rpartition("::")[2].rpartition("egg=")[2].removesuffix(".git")
+    return normal(
+        name[: next((at for at, letter in enumerate(name) if letter in "<>=!~[@; "), None)].removesuffix(".git")
+    )
+
+
+@lru_cache(maxsize=256)
+def _provided_by(packages: frozenset[str]) -> frozenset[str]:
+    return frozenset[str]().union(*map(import_names.imports_of, packages))
+
+
+@lru_cache(maxsize=4096)
+def _is_like_one_of(packages: frozenset[str], name: str) -> bool:
+    return any(import_names.may_provide(package, name) for package in packages)
+
+
+@lru_cache(maxsize=4096)
+def _is_imported(package: str, imported: frozenset[str]) -> bool:
+    return any(import_names.may_provide(package, name) for name in imported)
+
+
+_normal = lru_cache(maxsize=4096)(normal)

@@ -1,0 +1,24 @@
+"""Notebooks: RC240."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reproof.model.facts.code import CellsOutOfOrder
+from reproof.model.finding import Hit
+from reproof.project.view import Project
+from reproof.rules.registry import rule
+
+
+@rule("notebook-out-of-order")
+def notebook_out_of_order(project: Project) -> Iterator[Hit]:
+    for cell in project.all(CellsOutOfOrder):
+        yield Hit(
+            cell.at,
+            related={"above": cell.above_at},
+            key="",
+            cell=cell.number,
+            ran=cell.ran,
+            above=cell.above_number,
+            above_ran=cell.above_ran,
+        )

@@ -1,0 +1,99 @@
+"""RC120: paths in one person's home or on a local drive."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from reproof.model.facts.code import MachinePath
+from reproof.model.facts.commands import Assignment, Command
+from reproof.model.facts.dependencies import Dependency, Include, InvalidRequirement, Link, MachineTie
+from reproof.model.finding import Hit
+from reproof.model.text import Span
+from reproof.project.view import Project
+from reproof.rules.arguments import part_of
+from reproof.rules.grouping import one_for_a_list
+from reproof.rules.registry import rule
+from reproof.syntax.addresses import RUNNER_USERS, MachineMatch, machine_paths
+
+_NOT_ON_THIS_DISK = frozenset(
+    {"echo", "printf", "grep", "egrep", "sed", "awk", "ssh", "kubectl", "useradd", "adduser", "usermod", "adb"}
+)
+_CONTAINER_TOOLS = frozenset({"docker", "podman", "singularity", "apptainer", "nvidia-docker"})
+_MOUNT_OPTION = re.compile(r"(?:-v|--volume|-B|--bind|--env-file|-f|--file)[= ]|.*\b(?:source|src)=")
+_CI_FILE = re.compile(
+    r"(?i)\.github/|gitlab|circle|azure|travis|appveyor|readthedocs|(?:^|[/._-])ci[/._-]|action\.ya?ml|docs?/.*conf\.py"
+)
+
+
+@rule("machine-specific-path")
+def machine_specific_path(project: Project) -> Iterator[Hit]:
+    found = [*project.all(MachinePath), *_in_commands(project)]
+    if not found:
+        return iter(())
+    container_users = _container_users(project)
+    # A dependency or a conda prefix on the same line is the same cause, and has a rule of its own.
+    judged = {
+        (fact.at.path, fact.at.line)
+        for facts in (project.all(Link), project.all(MachineTie), project.all(InvalidRequirement), project.all(Include))
+        for fact in facts
+    } | {(each.at.path, each.at.line) for each in project.all(Dependency) if each.url}
+    hits = {
+        (at.path, at.line, at.cell and at.cell.line, path): Hit(
+            at, variant=None if user else "drive", path=path, user=user
+        )
+        for at, path, user in found
+        if (at.path, at.line) not in judged and not _is_the_same_for_all(at, path, user, container_users)
+    }
+    return one_for_a_list(hits.values())
+
+
+def _is_the_same_for_all(at: Span, path: str, user: str, container_users: set[str]) -> bool:
+    is_on_runner = (not user or user in RUNNER_USERS) and _CI_FILE.search(at.path) is not None
+    return is_on_runner or (user in container_users and path.startswith("/home/"))
+
+
+def _container_users(project: Project) -> set[str]:
+    """The users of the project's images, and those that its scripts create."""
+    users = set()
+    for command in project.all(Command):
+        if command.program in ("useradd", "adduser"):
+            users.update(command.arguments)
+        if command.origin == "docker":
+            users.update(found.user for word in command.arguments for found in _places(word))
+    for assignment in project.all(Assignment):
+        if assignment.origin == "docker":
+            users.update(found.user for found in _places(assignment.value))
+    return users
+
+
+def _in_commands(project: Project) -> Iterator[MachinePath]:
+    for at, origin, name, value in project.all(Assignment):
+        if _places(value) and origin != "docs" and not re.search("(?i)container|remote", name):
+            yield from (_cited(at, value, found) for found in _places(value))
+    for command in project.all(Command):
+        if command.origin == "docs" or command.program in _NOT_ON_THIS_DISK:
+            continue
+        yield from (MachinePath(command.at, command.program, found.user) for found in _places(command.program))
+        previous = ""
+        for word, at in zip(command.arguments, command.places, strict=False):
+            for found in _places(word):
+                if _is_on_this_machine(command.program, previous, word[: found.start]):
+                    yield _cited(at, word, found)
+            previous = word
+
+
+def _is_on_this_machine(program: str, previous: str, before: str) -> bool:
+    if program in _CONTAINER_TOOLS:
+        return _MOUNT_OPTION.fullmatch(before or previous + " ") is not None
+    return not (program in ("scp", "rsync") and before.endswith(":"))
+
+
+def _cited(at: Span, word: str, found: MachineMatch) -> MachinePath:
+    return MachinePath(part_of(at, word, found.start, found.end), word[found.start : found.end], found.user)
+
+
+@lru_cache(maxsize=1 << 16)
+def _places(word: str) -> tuple[MachineMatch, ...]:
+    return tuple(machine_paths(word))
