@@ -14,7 +14,8 @@ from reproof.syntax import yaml
 def read(source: Source) -> Iterator[Fact]:
     root = yaml.parse(source)
     # The first version of the format had no `services` key.
-    for _, service in (root["services"] or root).items():
+    services = root["services"] or root
+    for _, service in services.items():
         image = service["image"]
         for value in templated.expand_variables(templated.Value.of(image), lambda _: ()) if image.string else ():
             if "build" in service or service["pull_policy"].string in ("never", "build"):

@@ -132,10 +132,8 @@ class _Dockerfile:
 
     def copy(self, sources: list[Token], target: str, *, is_from_context: bool) -> None:
         session = self.stages[-1].job.session
-        if (
-            "venv" in target
-            or (not is_from_context
-            and any("venv" in word.text or word.text.strip("/") == "app" for word in sources))
+        if "venv" in target or (
+            not is_from_context and any("venv" in word.text or word.text.strip("/") == "app" for word in sources)
         ):
             session.has_environment = True
         for word in sources:

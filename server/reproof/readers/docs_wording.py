@@ -35,7 +35,7 @@ _WARNING = re.compile(
 _UNPACKING = re.compile(r"(?i)\b(?:unzip|unpack|untar|decompress|extract (?:it|them|the (?:archive|zip|tar|files)))")
 
 _NAME = r"([\w./-]*\w)"
-_FILLER = r"(?:(?:an?|the|your|own|new|empty|simple|python|yaml|config\w*|file|script|directory|folder|named|called) )"
+_FILLER = r"(?:(?:an?|the|your|own|new|empty|simple|python|yaml|config\w*|file|script|folder|directory) )"
 _LEFT_TO_READER = re.compile(
     rf"(?i)\b(?:(?:creat|writ|mak|generat|produc)(?:es?|ing)|download|add|your) {_FILLER}*{_NAME}"
     rf"|\b(?:named|called) {_NAME}"

@@ -80,6 +80,8 @@ class Install(NamedTuple):
     clone: str = ""
     is_instruction: bool = False
     """Whether the docs give it as a step of installing, and not as an option or for another task."""
+    may_be_example: bool = False
+    """Whether the page may be speaking of the reader's own project."""
 
 
 class Location(NamedTuple):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 __all__ = ["Disk", "Session", "Setting", "enter", "execute", "read_notebook_commands", "run", "select"]
 
 _ESCAPE = re.compile(
-    r"(?:[\w, ]+=\s*)?(?:!+|%(?:sx|system) |(?P<magic>%)(?=(?:pip|conda|mamba|micromamba|uv|cd|pushd|popd|run|mkdir|cp|mv) ))"
+    r"(?:[\w, ]+=\s*)?(?:!+|%(?:sx|system) "
+    r"|(?P<magic>%)(?=(?:pip|conda|mamba|micromamba|uv|cd|pushd|popd|run|mkdir|cp|mv) ))"
 )
 _CELL_HEADER = re.compile(r"\s*%%\w+ *(?:-a +)?(.*)\n?")
 

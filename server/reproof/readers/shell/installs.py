@@ -117,6 +117,7 @@ def _new_install(session: Session, tool: str, action: str, words: Sequence[Token
         action,
         session.folder,
         clone=location.clone if location else "",
+        may_be_example=setting.may_be_example,
         is_instruction=setting.is_about_installing and not setting.is_optional and not _OPTIONAL.search(session.remark),
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from reproof.readers.shell import files
 from reproof.readers.shell.session import Session
@@ -84,7 +85,7 @@ def _script_of(program: str, words: Sequence[Token]) -> Token | None:
     elif program in _LAUNCHERS:
         if any(word.text in ("-m", "--module") for word in words):
             return None
-        pairs = zip(words, words[1:], strict=False)
+        pairs = pairwise(words)
         candidates = [word for before, word in pairs if not re.match(r"--(?:out|include|omit|conf)|-o$", before.text)]
     else:
         # A bare name is looked up on the PATH, unless a wrapper such as `uv run` was given it.

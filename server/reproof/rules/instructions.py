@@ -1,0 +1,137 @@
+"""Install instructions that disagree with what the project declares: RC112, RC114 and RC115."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reproof.model import paths
+from reproof.model.facts.commands import Install, Location
+from reproof.model.facts.dependencies import Lock
+from reproof.model.finding import Hit
+from reproof.project import commands, import_names
+from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
+from reproof.project.view import Project, derived
+from reproof.rules.registry import rule
+from reproof.syntax.requirement import normal_name
+
+_SETUP_FILES = {
+    "poetry": "[tool.poetry] table or poetry.lock",
+    "pipenv": "Pipfile or Pipfile.lock",
+    "pixi": "pixi.toml, [tool.pixi] table or pixi.lock",
+    "uv": "pyproject.toml or uv.lock",
+    "pdm": "pyproject.toml or pdm.lock",
+    "hatch": "pyproject.toml or hatch.toml",
+}
+# These need no table of their own.
+_READ_STANDARD_METADATA = ("uv", "pdm", "hatch")
+_INSTALLING_ACTIONS = ("install", "sync", "shell", "run", "create", "update")
+_PACKAGE_NAME = re.compile(r"(?:[\w-]+::)?([A-Za-z][\w.-]*)(?:\[.*\])? ?(?:[=<>!~;@].*)?")
+_STAND_IN = re.compile(
+    r"(?:(?:my|your|some|other)-?)?(?:package|pkg|library|module|name)s?(?:-?(?:name|\w))?|foo|bar|x+|and|or"
+)
+_NOT_DEPENDENCIES = frozenset(
+    ["python", "pip", "pip3", "setuptools", "wheel", "build", "uv", "poetry", "pdm", "pipenv", "pixi", "hatch", "pipx", "pip-tools", "virtualenv", "virtualenvwrapper", "conda", "mamba", "micromamba", "conda-lock", "conda-build", "flit", "twine", "ninja", "cmake", "packaging", "cython", "maturin", "setuptools-rust", "jupyter", "jupyterlab", "notebook", "ipykernel", "ipython", "tox", "nox", "pre-commit", "pytest"]
+)
+
+
+@derived
+def _documented(project: Project) -> list[tuple[Install, str]]:
+    """Each install that the docs give to someone with a clone, with the folder of its project. The README's are first."""
+    found = []
+    for install in commands.own_installs(project):
+        if install.origin == "docs" and install.folder is not None and not install.may_be_example:
+            folder = commands.path_of(project, Location(install.folder)) or ""
+            if project.tree.is_folder(folder) and commands.is_for_clones(project, install.at.path):
+                found.append((install, project.tree.project_of(f"{folder}/")))
+    return sorted(found, key=lambda each: each[0].at.path != project.readme)
+
+
+@rule("documented-manager-not-set-up")
+def manager_not_set_up(project: Project) -> Iterator[Hit]:
+    judged = set()
+    for install, folder in _documented(project):
+        # With a package or a file, the command starts the reader's own project. `uv run` needs none.
+        if install.tool not in _SETUP_FILES or install.packages or install.files or (install.tool, folder) in judged:
+            continue
+        if install.action not in _INSTALLING_ACTIONS or (install.tool, install.action) == ("uv", "run"):
+            continue
+        judged.add((install.tool, folder))
+        if not any(_is_set_up(project, each, install.tool) for each in all_declared(project)):
+            yield Hit(install.at, tool=install.tool, files=_SETUP_FILES[install.tool])
+
+
+def _is_set_up(project: Project, folder: str, tool: str) -> bool:
+    declared = declared_by(project, folder)
+    has_metadata = any(paths.name_of(each.at.path) == "pyproject.toml" for each in declared.metadata)
+    unread = any(
+        f"{folder}/{name}".lstrip("/") in project.unread for name in ("pyproject.toml", "Pipfile", "pixi.toml")
+    )
+    return tool in declared.tools or unread or (has_metadata and tool in _READ_STANDARD_METADATA)
+
+
+@rule("documented-install-skips-lock")
+def install_skips_lock(project: Project) -> Iterator[Hit]:
+    by_project: dict[str, list[Install]] = {}
+    for install, folder in _documented(project):
+        by_project.setdefault(workspace_of(project, folder), []).append(install)
+    for folder, installs in by_project.items():
+        declared = declared_by(project, folder)
+        if declared.locks and not any(_reads(install, lock) for install in installs for lock in declared.locks):
+            lock = declared.locks[0]
+            for install in [each for each in installs if _installs_project(each, declared)][:1]:
+                tool = install.tool.replace("-", " ")
+                yield Hit(install.at, related={"lock": lock.at}, lock=lock.at.path, tool=tool)
+
+
+def _reads(install: Install, lock: Lock) -> bool:
+    is_by_its_tool = install.tool == lock.tool and install.action in (*_INSTALLING_ACTIONS, "export")
+    return is_by_its_tool or any(file.text == lock.at.path for file in install.files)
+
+
+def _installs_project(install: Install, declared: Declared) -> bool:
+    if install.tool in _SETUP_FILES:
+        return install.action in ("install", "sync") and not install.packages
+    return bool(
+        install.files or install.projects or declared.own_names & {_name_in(word.text) for word in install.packages}
+    )
+
+
+def _name_in(requirement: str) -> str:
+    found = _PACKAGE_NAME.fullmatch(requirement)
+    return normal_name(found[1]) if found else ""
+
+
+@rule("documented-package-not-declared")
+def package_not_declared(project: Project) -> Iterator[Hit]:
+    cited = set()
+    everything = all_declared(project).values()
+    for install, folder in _documented(project):
+        if not install.is_instruction or install.tool not in ("pip", "uv-pip", "conda") or not install.packages:
+            continue
+        declared, page = declared_by(project, folder), install.at.path
+        is_about_a_part = paths.is_readme(page) and page != project.readme and paths.folder_of(page) != folder
+        if is_about_a_part or declared.is_uncertain or not declared.declares_anything:
+            continue
+        for word in install.packages:
+            name = _name_in(word.text)
+            if (name, folder) in cited or not _may_be_dependency(project, install, name):
+                continue
+            cited.add((name, folder))
+            if not any(_provides(each, name) for each in everything):
+                anchor = declared.metadata[0].at if declared.metadata else project.anchor(folder)
+                yield Hit(word.at, related={"metadata": anchor} if anchor else {}, package=name)
+
+
+def _may_be_dependency(project: Project, install: Install, name: str) -> bool:
+    if not name or name in _NOT_DEPENDENCIES or _STAND_IN.fullmatch(name) or commands.is_own_name(project, name):
+        return False
+    # conda also installs compilers and system libraries, which Python's metadata cannot list.
+    return install.tool != "conda" or import_names.is_known_package(name)
+
+
+def _provides(declared: Declared, name: str) -> bool:
+    if name in declared.names or name in declared.locked or name in declared.own_names:
+        return True
+    imports = import_names.imports_of(name)
+    return any(not imports.isdisjoint(import_names.imports_of(other)) for other in declared.names)
