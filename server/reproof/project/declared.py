@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from reproof.model import paths
@@ -108,6 +109,13 @@ def included_path(project: Project, include: Include) -> str | None:
         # A helper in setup.py often adds the folder itself.
         return paths.join(folder, f"requirements/{include.target}")
     return path
+
+
+def is_outside(project: Project, folder: str, written: str) -> bool:
+    """Whether a path leaves the repository, of which the scanned folder may be only a part."""
+    if re.search(r"://|[${%]", written):
+        return False
+    return paths.join(f"{project.tree.ignores.prefix}{folder}".strip("/"), written) is None
 
 
 def file_includes(project: Project) -> Iterator[Include]:

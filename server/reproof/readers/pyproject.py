@@ -14,6 +14,7 @@ from reproof.model.facts.dependencies import (
     InvalidRequirement,
     Manager,
     Metadata,
+    Override,
     PackageSearch,
 )
 from reproof.model.text import Source, Span
@@ -150,6 +151,7 @@ def _managers(root: Node) -> Iterator[Fact]:
     if pdm := tool["pdm"]:
         yield Manager(pdm.key_at, "pdm", manages=any(key in pdm for key in _PDM_MANAGING_KEYS))
         yield from (Index(index.at) for index in pdm["source"].elements())
+        yield from (Override(forced.at, normal_name(name)) for name, forced in pdm["resolution"]["overrides"].items())
     if hatch := tool["hatch"]:
         yield Manager(hatch.key_at, "hatch", manages="envs" in hatch)
     yield from (

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from reproof.model.facts.common import Fact
-from reproof.model.facts.dependencies import Index, Link, Manager, UvSettings
+from reproof.model.facts.dependencies import Index, Link, Manager, Override, UvSettings
 from reproof.model.text import Text
 from reproof.readers.declarations import Section, declare_list, entry_span, table_link
 from reproof.syntax.requirement import NAME, normal_name
@@ -20,11 +20,12 @@ def read_table(source: Text, table: Node) -> Iterator[Fact]:
     yield from declare_list(source, table["dev-dependencies"], Section.of_group("dev"))
     yield from declare_list(source, table["constraint-dependencies"], Section("constraints", "constraint"))
     yield from sources(table)
-    overridden = (re.match(NAME, entry.string) for entry in table["override-dependencies"].strings())
+    for entry in table["override-dependencies"].strings():
+        if name := re.match(NAME, entry.string):
+            yield Override(entry.at, normal_name(name[0]))
     yield UvSettings(
         table.key_at,
         tuple(frozenset(_sections(conflict)) for conflict in table["conflicts"].elements()),
-        frozenset(normal_name(found[0]) for found in overridden if found),
         tuple(member.string for member in table["workspace"]["members"].strings()),
         tuple(member.string for member in table["workspace"]["exclude"].strings()),
     )

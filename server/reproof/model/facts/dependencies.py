@@ -139,13 +139,19 @@ class ManagerMention(NamedTuple):
 
 
 class UvSettings(NamedTuple):
-    """`[tool.uv]`: sets of sections that are never installed together, overridden packages and workspace globs."""
+    """`[tool.uv]`: sets of sections that are never installed together, and the globs of a workspace."""
 
     at: Span
     conflicts: tuple[frozenset[str], ...] = ()
-    overrides: frozenset[str] = frozenset()
     members: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
+
+
+class Override(NamedTuple):
+    """A package whose version a manager's settings force, whatever is declared."""
+
+    at: Span
+    name: str
 
 
 class GitVersion(NamedTuple):

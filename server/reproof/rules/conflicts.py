@@ -1,0 +1,165 @@
+"""Declarations of one package that meet: RC200, RC201, RC202 and RC205."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reproof.model.facts.common import Gap
+from reproof.model.facts.dependencies import Dependency
+from reproof.model.finding import Edit, Hit
+from reproof.model.text import Span
+from reproof.project import specifiers
+from reproof.project.installs import Installs, Role, installs_of, list_of
+from reproof.project.pairs import Pair, pairs_of
+from reproof.project.view import Project, derived
+from reproof.rules import included as included
+from reproof.rules.registry import rule
+
+_FOR_DEVELOPMENT = ("dev", "test")
+
+
+@rule("conflicting-pins")
+def conflicting_pins(project: Project) -> Iterator[Hit | Gap]:
+    yield from pairs_of(project).gaps
+    yield from (_conflict(project, pair, more) for pair, more in _conflicts(project) if _are_pins(pair))
+
+
+@rule("unsatisfiable-requirements")
+def unsatisfiable_requirements(project: Project) -> Iterator[Hit | Gap]:
+    yield from pairs_of(project).gaps
+    yield from (_conflict(project, pair, more) for pair, more in _conflicts(project) if not _are_pins(pair))
+    for dependency in filter(_is_impossible, project.all(Dependency)):
+        yield Hit(dependency.at, variant="alone", name=dependency.name, cited=dependency.raw)
+
+
+def _is_impossible(dependency: Dependency) -> bool:
+    specifier = dependency.specifier
+    return ("," in specifier or specifier == "<0") and specifiers.compare(specifier).is_disjoint
+
+
+def _are_pins(pair: Pair) -> bool:
+    return bool(specifiers.pin_of(pair.cited) and specifiers.pin_of(pair.other))
+
+
+@derived
+def _conflicts(project: Project) -> list[tuple[Pair, list[Span]]]:
+    """One for each cause, with the other places that repeat it, as every export of one lock does."""
+    causes: dict[tuple[Span, str], tuple[Pair, list[Span]]] = {}
+    cited: set[Span] = set()
+    for pair in sorted(pairs_of(project).found, key=lambda pair: (max(pair.roles) is Role.EXTRA, pair.cited.at[:3])):
+        if pair.relation == "disjoint" and pair.cited.at not in cited and not any(map(_is_impossible, pair[:2])):
+            cited.add(pair.cited.at)
+            first, more = causes.setdefault((pair.other.at, pair.cited.specifier), (pair, []))
+            if first is not pair:
+                more.append(pair.cited.at)
+    return list(causes.values())
+
+
+def _conflict(project: Project, pair: Pair, more: list[Span]) -> Hit:
+    cited, other = pair.cited, pair.other
+    is_opt_in = Role.EXTRA in pair.roles
+    is_assumed = cited.at.path != other.at.path and cited.at.path in installs_of(project).assumed
+    # conda's own solver never sees the pip section, which then replaces the package.
+    is_softer = is_opt_in or is_assumed or cited.ecosystem != other.ecosystem
+    return Hit(
+        cited.at,
+        related={"other": other.at, "same": more},
+        severity="warning" if is_softer else None,
+        confidence="medium" if is_softer else None,
+        name=cited.name,
+        cited=cited.raw,
+        other=other.raw,
+        where=_place(other, cited),
+    )
+
+
+def _place(dependency: Dependency, seen_from: Dependency) -> str:
+    if dependency.at.path != seen_from.at.path:
+        return dependency.at.path
+    if dependency.section == seen_from.section:
+        return "this list" if dependency.ecosystem == seen_from.ecosystem else "this file"
+    kind, _, name = dependency.section.partition(":")
+    if not name:
+        return f"the {kind or 'runtime dependencies'}"
+    return f"the {'feature' if kind == 'pixi' else kind} {name}"
+
+
+@rule("repeated-dependency")
+def repeated_dependency(project: Project) -> Iterator[Hit]:
+    for pair in _repeats(project):
+        cited, other = pair.cited, pair.other
+        values = {"name": cited.name, "cited": cited.raw, "other": other.raw, "where": _place(other, cited)}
+        if pair.relation == "alike":
+            is_droppable = cited.removal is not None and list_of(cited) == list_of(other)
+            edit = Edit(cited.at.path, cited.removal, "") if is_droppable else None
+            yield _hit(pair, values, None if edit else "apart", edit)
+        elif not _is_development_of_runtime(pair) and _may_not_narrow(pair):
+            hit = _hit(pair, values | {"witness": pair.witness or ""}, "different")
+            hit.severity = "warning"
+            yield hit
+
+
+@rule("dev-differs-from-runtime")
+def dev_differs_from_runtime(project: Project) -> Iterator[Hit]:
+    for pair in _repeats(project):
+        if pair.relation == "compatible" and _is_development_of_runtime(pair):
+            cited, other = pair.cited, pair.other
+            yield _hit(
+                pair, {"name": cited.name, "cited": cited.raw, "other": other.raw, "witness": pair.witness or ""}
+            )
+
+
+def _hit(pair: Pair, values: dict[str, str], variant: str | None = None, edit: Edit | None = None) -> Hit:
+    hit = Hit(pair.cited.at, related={"other": pair.other.at}, variant=variant, edit=edit)
+    hit.values = values
+    return hit
+
+
+def _is_development_of_runtime(pair: Pair) -> bool:
+    return pair.cited.kind in _FOR_DEVELOPMENT and pair.other.kind == "runtime"
+
+
+def _may_not_narrow(pair: Pair) -> bool:
+    """An extra or an optional file exists to ask for more."""
+    is_optional = Role.EXTRA in pair.roles or pair.cited.kind == "optional"
+    return list_of(pair.cited) == list_of(pair.other) or not is_optional
+
+
+@derived
+def _repeats(project: Project) -> list[Pair]:
+    """For each declaration that says again what is installed anyway, the closest pair."""
+    installs = installs_of(project)
+    pairs = pairs_of(project).found
+    conflicting = {pair.cited.at for pair in pairs if pair.relation == "disjoint"}
+    closest: dict[Span, Pair] = {}
+    for pair in sorted(pairs, key=lambda pair: (list_of(pair.cited) != list_of(pair.other), pair.relation != "alike")):
+        if pair.relation in ("alike", "compatible") and pair.cited.at not in conflicting and _is_repeat(installs, pair):
+            closest.setdefault(pair.cited.at, pair)
+    return list(closest.values())
+
+
+def _is_repeat(installs: Installs, pair: Pair) -> bool:
+    cited, other = pair.cited, pair.other
+    # Another marker or extra says something new, and so does a Poetry entry that adds to a standard one.
+    if (cited.marker, cited.extras, cited.dialect) != (other.marker, other.extras, other.dialect):
+        return False
+    if list_of(cited) == list_of(other):
+        return True
+    if (
+        Role.CONSTRAINT in pair.roles
+        or other.kind != "runtime"
+        or pair.roles[1] is Role.EXTRA
+        or cited.dialect == "pixi"
+    ):
+        return False
+    return list_of(other) in installs.reached_from(list_of(cited)) and not (
+        _locks(installs, cited, other) or _locks(installs, other, cited)
+    )
+
+
+def _locks(installs: Installs, pinned: Dependency, ranged: Dependency) -> bool:
+    """Whether one is a lock's answer to the other."""
+    listed = installs.files.get(pinned.at.path)
+    if listed is None or listed.is_compiled:
+        return listed is not None
+    return pinned.at.path in installs.lock_like and ranged.at.path not in installs.files and pinned.kind == "runtime"

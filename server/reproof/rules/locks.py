@@ -1,0 +1,190 @@
+"""Lockfiles and package managers: RC009, RC110, RC111, RC113, RC116 and RC117."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reproof.model import paths
+from reproof.model.facts.commands import Command, Install
+from reproof.model.facts.dependencies import Link, Lock, ManagerMention, Metadata
+from reproof.model.finding import Hit
+from reproof.model.text import Span
+from reproof.project import staleness
+from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
+from reproof.project.view import Project, derived
+from reproof.rules import included as included
+from reproof.rules.registry import needs, rule
+
+_LOCK_NAMES = {
+    "uv": "uv.lock",
+    "poetry": "poetry.lock",
+    "pdm": "pdm.lock",
+    "pipenv": "Pipfile.lock",
+    "pixi": "pixi.lock",
+}
+_SHOWN = {"poetry": "Poetry", "pdm": "PDM", "pipenv": "Pipenv"}
+_LOCK_COMMANDS = {"conda-lock": "conda-lock lock", "pylock": "the command that wrote it"}
+_TASK_FILES = (
+    "makefile",
+    "justfile",
+    "noxfile.py",
+    "tox.ini",
+    "taskfile",
+    "contributing",
+    "develop",
+    ".pre-commit-config",
+)
+
+
+def _shown(tool: str) -> str:
+    return _SHOWN.get(tool, tool)
+
+
+def _tool_of(lock: Lock) -> str:
+    """`pylock.toml` is a standard that any tool may write."""
+    return lock.creator.lower() or lock.tool
+
+
+@rule("several-managers")
+def several_managers(project: Project) -> Iterator[Hit]:
+    for declared in all_declared(project).values():
+        places = {each.tool: each.at for each in reversed(declared.managers) if each.manages and each.tool != "hatch"}
+        for lock in declared.locks:
+            if lock.tool != "pylock":
+                places.setdefault(lock.tool.removesuffix("-lock"), lock.at)
+        if len(places) > 1:
+            first, *others = sorted(places.values(), key=lambda at: at[:3])
+            yield Hit(first, related={"other": others}, tools=", ".join(map(_shown, sorted(places))))
+
+
+@rule("competing-lockfiles")
+def competing_lockfiles(project: Project) -> Iterator[Hit]:
+    for declared in all_declared(project).values():
+        by_folder: dict[str, dict[str, Lock]] = {}
+        for lock in declared.locks:
+            if _tool_of(lock) != "pylock":
+                by_folder.setdefault(paths.folder_of(lock.at.path), {}).setdefault(_tool_of(lock), lock)
+        for by_tool in by_folder.values():
+            if len(by_tool) > 1:
+                # The lock whose tool has no settings is the likelier leftover.
+                cited, *others = sorted(by_tool.values(), key=lambda lock: _is_configured(declared, lock))
+                names = " and ".join(paths.name_of(lock.at.path) for lock in (cited, *others))
+                yield Hit(cited.at, related={"other": [lock.at for lock in others]}, locks=names)
+
+
+def _is_configured(declared: Declared, lock: Lock) -> bool:
+    return any(manager.tool == lock.tool for manager in declared.managers)
+
+
+def _unconfigured_locks(project: Project) -> Iterator[Lock]:
+    """Locks of a tool that no settings or command name. Without its declaration file, a lock is RC113's."""
+    for lock in project.all(Lock):
+        declared = declared_by(project, project.tree.project_of(lock.at.path))
+        sources = list(filter(project.tree.is_file, staleness.expected_sources(lock)))
+        if lock.tool not in _LOCK_NAMES or not sources or project.unread.intersection(sources):
+            continue
+        if not _is_configured(declared, lock) and lock.tool not in _tools_run(project):
+            yield lock
+
+
+@derived
+def _tools_run(project: Project) -> set[str]:
+    tools = {install.tool.removesuffix("-pip") for install in project.all(Install)}
+    return tools | {command.program for command in project.all(Command)}
+
+
+@needs("manager_mentions", "lockfile-of-unused-tool")
+def _files_that_may_name_a_manager(project: Project) -> Iterator[str]:
+    if any(_unconfigured_locks(project)):
+        for path in project.tree.files:
+            name = paths.name_of(path).lower()
+            is_setup_page = paths.is_doc(path) and any(word in name for word in ("readme", "install", "setup", "start"))
+            if (
+                is_setup_page
+                or name.startswith(_TASK_FILES)
+                or path.startswith((".github/workflows/", ".devcontainer/"))
+            ):
+                yield path
+
+
+@rule("lockfile-of-unused-tool")
+def lockfile_of_unused_tool(project: Project) -> Iterator[Hit]:
+    mentioned = {mention.tool for mention in project.all(ManagerMention)}
+    for lock in _unconfigured_locks(project):
+        if lock.tool not in mentioned:
+            yield Hit(lock.at, lock=paths.name_of(lock.at.path), tool=_shown(lock.tool))
+
+
+@rule("lockfile-without-declaration")
+def lockfile_without_declaration(project: Project) -> Iterator[Hit]:
+    for lock in project.all(Lock):
+        sources = staleness.expected_sources(lock)
+        is_standalone = lock.tool == "pylock" or (lock.tool == "conda-lock" and not lock.sources)
+        if sources and not is_standalone and not any(map(project.tree.may_exist, sources)):
+            yield Hit(lock.at, lock=paths.name_of(lock.at.path), declaration=paths.name_of(sources[0]))
+
+
+@rule("missing-lockfile")
+def missing_lockfile(project: Project) -> Iterator[Hit]:
+    for (folder, tool), (at, command) in _managed(project).items():
+        name = _LOCK_NAMES[tool]
+        path = f"{folder}/{name}".lstrip("/")
+        if project.tree.may_exist(path) or _is_locked_from_outside(project, folder):
+            continue
+        related = {"command": [command] if command else []}
+        if pattern := project.tree.ignores.cause(path):
+            yield Hit(at, variant="ignored", related=related | {"ignore": [pattern.at]}, lock=name, tool=_shown(tool))
+        else:
+            yield Hit(at, related=related, lock=name, tool=_shown(tool), command=f"{tool} lock")
+
+
+def _managed(project: Project) -> dict[tuple[str, str], tuple[Span, Span | None]]:
+    """For a folder and the tool that manages its environment, the place to cite and the command that shows it."""
+    managed: dict[tuple[str, str], tuple[Span, Span | None]] = {}
+    for declared in all_declared(project).values():
+        for manager in declared.managers:
+            if manager.manages and manager.tool in _LOCK_NAMES:
+                managed.setdefault((paths.folder_of(manager.at.path), manager.tool), (manager.at, None))
+    for install in project.all(Install):
+        syncs = install.action == "sync" or (install.action == "install" and install.tool != "uv")
+        if not syncs or install.tool not in ("uv", "poetry", "pdm") or install.folder is None or install.clone:
+            continue
+        folder = project.tree.project_of(f"{install.folder}/")
+        folder = workspace_of(project, folder) if install.tool == "uv" else folder
+        declared = declared_by(project, folder)
+        # Docs that use Poetry or PDM with no settings for it are RC112's.
+        if install.tool == "uv" or install.tool in declared.tools or install.origin != "docs":
+            for metadata in project.of(f"{folder}/pyproject.toml".lstrip("/"), Metadata):
+                managed.setdefault((folder, install.tool), (metadata.at, install.at))
+    return managed
+
+
+def _is_locked_from_outside(project: Project, folder: str) -> bool:
+    """Whether a sub-project is a path dependency of a project that has a lock."""
+    return bool(folder) and any(
+        link.kind == "path"
+        and paths.join(paths.folder_of(link.at.path), link.target) == folder
+        and project.tree.project_of(link.at.path) != folder
+        and declared_by(project, folder).own_names & {name for lock in project.all(Lock) for name, _ in lock.packages}
+        for link in project.all(Link)
+    )
+
+
+@rule("stale-lockfile")
+def stale_lockfile(project: Project) -> Iterator[Hit]:
+    for lock in project.all(Lock):
+        if found := staleness.disagreements(project, lock):
+            first, *more = found
+            yield Hit(
+                first.at,
+                related={
+                    "lock": [lock.at] if first.at != lock.at else [],
+                    "same": [e.at for e in more if e.at != lock.at],
+                },
+                variant="several" if more else None,
+                key=lock.at.path,
+                lock=paths.name_of(lock.at.path),
+                difference=first.difference,
+                count=len(found),
+                command=_LOCK_COMMANDS.get(lock.tool, f"{lock.tool} lock"),
+            )

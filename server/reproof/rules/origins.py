@@ -1,0 +1,121 @@
+"""Packages that come from somewhere other than an index: RC208 to RC210."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reproof.model import paths
+from reproof.model.facts.commands import Command
+from reproof.model.facts.dependencies import Link, Lock
+from reproof.model.finding import Edit, Hit
+from reproof.project.declared import declared_by, is_outside, workspace_of
+from reproof.project.installs import installs_of
+from reproof.project.origins import is_frozen_path, label_of, local_path, requested_by
+from reproof.project.staleness import expected_sources
+from reproof.project.view import Project
+from reproof.rules import included as included
+from reproof.rules.registry import rule
+from reproof.syntax.requirement import repository_of
+
+_FOLLOWS = {
+    "none": "the default branch",
+    "branch": "the branch {}",
+    "tag": "the tag {}",
+    "name": "the branch or tag {}",
+}
+
+
+@rule("direct-reference")
+def direct_reference(project: Project) -> Iterator[Hit]:
+    for link in project.all(Link):
+        if link.kind == "url":
+            yield Hit(link.at, name=label_of(link), url=link.target)
+        elif link.kind == "vcs" and link.ref_kind == "commit":
+            yield Hit(link.at, variant="commit", name=label_of(link), url=link.target, commit=link.ref[:12])
+
+
+@rule("moving-git-reference")
+def moving_reference(project: Project) -> Iterator[Hit]:
+    links = [link for link in requested_by(project).links if link.kind == "vcs"]
+    causes: dict[object, list[Link]] = {}
+    for link in links:
+        if link.ref_kind in _FOLLOWS and not _is_held(project, link, links):
+            # Tutorials repeat one install line, and so do the extras of one file.
+            scope = "notebooks" if link.at.cell else link.at.path
+            causes.setdefault((scope, repository_of(link.target), link.ref), []).append(link)
+    for link, *more in causes.values():
+        commit = _known_commit(project, link, links)
+        yield Hit(
+            link.at,
+            related={"same": [each.at for each in more]},
+            edit=Edit(link.at.path, link.ref_at, f"@{commit}") if commit and link.ref_at else None,
+            name=label_of(link),
+            follows=_FOLLOWS[link.ref_kind].format(link.ref),
+        )
+
+
+def _is_held(project: Project, link: Link, links: list[Link]) -> bool:
+    """Whether a lock that is made from the link's file holds a commit for it."""
+    path, repository = link.at.path, repository_of(link.target)
+    if link.at.cell:
+        return False
+    if path.endswith(".py") and project.tree.is_file(f"{path}.lock"):
+        return True
+    folder = project.tree.project_of(path)
+    installs = installs_of(project)
+    for lock in declared_by(project, workspace_of(project, folder)).locks:
+        is_source = lock.tool == "pylock" or path not in installs.files or path in expected_sources(lock)
+        holds = any(name == link.name or repository_of(url) == repository for name, url, _, _ in lock.commits)
+        if is_source and (holds or lock.at.path in project.unread):
+            return True
+    return any(
+        other.ref_kind == "commit"
+        and repository_of(other.target) == repository
+        and project.tree.project_of(other.at.path) == folder
+        and _is_made_from(project, other.at.path, path)
+        for other in links
+    )
+
+
+def _is_made_from(project: Project, pinned: str, source: str) -> bool:
+    installs = installs_of(project)
+    if pinned == source or pinned not in installs.files:
+        return False
+    is_source = source.endswith(".in") or source not in installs.files
+    is_output = pinned in installs.lock_like or pinned.rpartition(".")[0] == source.rpartition(".")[0]
+    return (is_source and is_output) or (pinned, "") in installs.reached_from((source, ""))
+
+
+def _known_commit(project: Project, link: Link, links: list[Link]) -> str | None:
+    """The one commit of that repository which the project names elsewhere."""
+    named = [(other.target, other.ref) for other in links if other.ref_kind == "commit"]
+    named += [(url, commit) for lock in project.all(Lock) for _, url, _, commit in lock.commits]
+    commits = {commit for url, commit in named if commit and repository_of(url) == repository_of(link.target)}
+    return commits.pop() if len(commits) == 1 else None
+
+
+@rule("path-outside-repository")
+def path_outside_repository(project: Project) -> Iterator[Hit]:
+    tree = project.tree
+    for link in project.all(Link):
+        if link.kind != "path" or is_frozen_path(project, link):
+            continue
+        written, starts = local_path(link), [paths.folder_of(link.at.path)]
+        if link.at.path in installs_of(project).files:
+            # pip takes the path from where it runs.
+            starts += [tree.project_of(link.at.path), ""]
+        inside = [paths.join(start, written) for start in starts if not is_outside(project, start, written)]
+        if not inside:
+            yield Hit(link.at, name=label_of(link), path=written)
+        elif all(path is not None and _is_absent(project, path) for path in inside):
+            yield Hit(link.at, variant="absent", confidence="medium", name=label_of(link), path=written)
+
+
+def _is_absent(project: Project, path: str) -> bool:
+    """Absent, and not something that a documented command may clone, download or build."""
+    if project.tree.may_exist(path) or re.search(r"[${%*]|(?:^|/)(?:dist|build|wheelhouse)/", path):
+        return False
+    names = path.lower().split("/")
+    fetching = (each for each in project.all(Command) if each.program not in ("pip", "pip3"))
+    return not any(name in argument.lower() for each in fetching for argument in each.arguments for name in names)
