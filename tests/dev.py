@@ -58,7 +58,7 @@ def example(arguments):
 
 def test(arguments):
     install("test")
-    run("python", "-m", "pytest", *(arguments or ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]))
+    run("python", "-m", "pytest", *(arguments or ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]))
 
 
 def lint(arguments):

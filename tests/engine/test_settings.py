@@ -6,6 +6,7 @@ import pytest
 
 from reproof import config
 from reproof.engine.scanner import Scanner
+from reproof.reuse.settings import Budget
 from tests.support import REPOSITORY, repository, reproof, scan
 
 FAULTY = {"requirements.txt": "a==1\na==2\nb\n", "old/requirements.txt": "c=1\n", "README.md": ""}
@@ -39,6 +40,8 @@ def test_each_setting_in_each_file(tmp_path, name, settings, expected):
 def test_the_schema_has_the_keys_that_are_read():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     assert tuple(SCHEMA["properties"]) == config.KEYS
+    budgets = {field.replace("_", "-") for field in Budget._fields}
+    assert set(SCHEMA["properties"]["reuse"]["properties"]) == budgets | {"areas", "diagnostics"}
 
 
 def test_flags_win(tmp_path):

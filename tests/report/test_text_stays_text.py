@@ -94,5 +94,5 @@ def test_no_markup_escape_or_command_comes_from_a_pack_or_a_project(text):
 @seed(1)
 @given(HOSTILE.filter(str.isprintable).filter(str.strip))
 def test_escaped_text_reads_as_it_was_written(text):
-    events = pyromark.events(for_markdown(text))
+    events = list(pyromark.events(for_markdown(text)))
     assert "".join(event["Text"] for event in events[1:-1]) == text.strip()

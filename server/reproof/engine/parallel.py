@@ -66,7 +66,7 @@ def read_all(root: str, tasks: Sequence[Task]) -> Iterator[tuple[Task, Result]]:
             yield from ((task, read_one(root, task)) for task in share[len(results) :])
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -76,21 +76,21 @@ def _shares(tasks: Sequence[Task]) -> list[list[Task]]:
             return task.size // 20
         return _FILE_COST + task.size * (1 if task.reader == DEFAULT else _TREE_COST)
 
-    per_process = _WORK_PER_PROCESS * (1 if _can_fork() else 8)
-    count = max(1, min(_cores(), len(tasks), sum(map(cost, tasks)) // per_process))
+    per_process = _WORK_PER_PROCESS * (1 if can_fork() else 8)
+    count = max(1, min(cores(), len(tasks), sum(map(cost, tasks)) // per_process))
     ordered = sorted(tasks, key=cost, reverse=True)
     return [ordered[start::count] for start in range(count)]
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
 def _start(root: str, share: list[Task], stack: ExitStack) -> Callable[[], list[Result]]:
     """Start a child on a share. What it leaves undone, even all of it, is read by the caller."""
     try:
-        output = stack.enter_context(_scratch_file())
-        wait = _fork(root, share, output, stack) if _can_fork() else _spawn(root, share, output, stack)
+        output = stack.enter_context(scratch_file())
+        wait = _fork(root, share, output, stack) if can_fork() else _spawn(root, share, output, stack)
     except OSError:
         return list
 
@@ -110,7 +110,7 @@ def _start(root: str, share: list[Task], stack: ExitStack) -> Callable[[], list[
     return finish
 
 
-def _scratch_file() -> IO[bytes]:
+def scratch_file() -> IO[bytes]:
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("reproof"), "w+b")
     import tempfile
@@ -142,7 +142,7 @@ def _fork(root: str, share: list[Task], output: IO[bytes], stack: ExitStack) -> 
 
 
 def _spawn(root: str, share: list[Task], output: IO[bytes], stack: ExitStack) -> Callable[[], int]:
-    with _scratch_file() as request:
+    with scratch_file() as request:
         pickle.dump((root, [tuple(task) for task in share]), request)
         request.seek(0)
         # -P keeps the current folder, which may be the project, off the import path.

@@ -15,13 +15,13 @@ from reproof.engine.result import Report
 from reproof.engine.settings import Settings, SettingsLoader
 from reproof.engine.suppress import Suppressor
 from reproof.model import paths
-from reproof.model.errors import ReproofError, cause_of
+from reproof.model.errors import ReproofError, cause_of, did_you_mean
 from reproof.model.facts.common import Gap, OnDisk
 from reproof.model.tree import GitState, Tree
 from reproof.project.view import DEFAULT, Project, Reading, Request
 from reproof.readers.dispatch import readers_for
 from reproof.rules.registry import NEEDS, PRESENCE, Need
-from reproof.store.cache import Cache, CacheMode
+from reproof.store.cache import CACHE_MODES, Cache, CacheMode
 from reproof.workspace import git
 from reproof.workspace.files import is_on_disk
 from reproof.workspace.listing import Lister
@@ -47,6 +47,8 @@ class Scanner:
     """Scans one project, again and again. Only reading is remembered, so each result equals a scan from scratch."""
 
     def __init__(self, path: str | os.PathLike[str], cache_mode: CacheMode = "auto") -> None:
+        if cache_mode not in CACHE_MODES:
+            raise ReproofError(f"unknown cache mode '{cache_mode}'{did_you_mean(cache_mode, CACHE_MODES)}")
         self.root = project_root(path)
         self.readings = Readings(self.root, Cache(self.root, cache_mode))
         self._lister = Lister(self.root)

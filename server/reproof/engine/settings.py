@@ -59,6 +59,10 @@ def _resolve(overrides: Overrides, read: Callable[[str], bytes | str]) -> Settin
     files = {name: data for name in configuration.FILES if isinstance(data := read(name), bytes)}
     config = configuration.override(configuration.load(files), overrides)
     problems = list(config.problems)
+    if config.reuse.is_mapping:
+        from reproof.reuse import settings as reuse_settings
+
+        problems += reuse_settings.problems(config.reuse)
     packs = _listed_packs(config.packs, read, problems)
     catalog = Catalog([*built_in().packs, *packs]) if packs else built_in()
 

@@ -64,12 +64,16 @@ def requirements_conflict(project: Project) -> Iterator[Hit]:
     for ranges in by_project.values():
         cited = set()
         # The metadata is the promise, so the finding goes on the other side.
-        for other, declared in combinations(sorted(ranges, key=lambda each: each.origin not in _OWN_RANGES), 2):
+        for other, declared in combinations(sorted(ranges, key=_authority), 2):
             if other.origin not in _OWN_RANGES or declared in cited:
                 continue
             if not versions.share_a_python(declared.specifiers, other.specifiers):
                 cited.add(declared)
                 yield Hit(declared.at, related={"other": other.at}, written=declared.written, other=other.written)
+
+
+def _authority(declared: PythonRange) -> int:
+    return _OWN_RANGES.index(declared.origin) if declared.origin in _OWN_RANGES else len(_OWN_RANGES)
 
 
 @rule("invalid-python-version")

@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO, NamedTuple
 
-from reproof.engine.parallel import _can_fork, _cores, _scratch_file
+from reproof.engine.parallel import can_fork, cores, scratch_file
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.reuse import Fingerprint
 from reproof.model.text import Source
@@ -84,7 +84,7 @@ def _failure(status: int) -> str | None:
 
 def _shares(pairs: Sequence[Pair]) -> list[list[Pair]]:
     """Each in the order of rank. A file's pairs stay together, so that few functions are normalised twice."""
-    count = min(_cores(), _MOST_CHILDREN, 1 + len(pairs) // _PAIRS_PER_CHILD)
+    count = min(cores(), _MOST_CHILDREN, 1 + len(pairs) // _PAIRS_PER_CHILD)
     homes = [min(pair.first.at.path, pair.second.at.path) for pair in pairs]
     # A function is normalised once however many pairs it is in, and that is most of the work.
     sizes: dict[str, dict[str, int]] = {}
@@ -108,7 +108,7 @@ class _Child(NamedTuple):
 
 
 def _start(job: Job, stack: ExitStack) -> _Child:
-    child = _fork(job) if _can_fork() else _spawn(job)
+    child = _fork(job) if can_fork() else _spawn(job)
     stack.callback(child.output.close)
     stack.callback(child.end)
     return child
@@ -142,7 +142,7 @@ def _fork(job: Job) -> _Child:
 
 
 def _spawn(job: Job) -> _Child:
-    with _scratch_file() as request:
+    with scratch_file() as request:
         pickle.dump(job, request)
         request.seek(0)
         # -P keeps the current folder, which may be the project, off the import path.
