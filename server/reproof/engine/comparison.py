@@ -17,6 +17,7 @@ from reproof.model.finding import Severity, at_least
 
 _SHOWN = ("id", "title", "severity", "confidence", "category", "message", "evidence", "file", "line", "fingerprint")
 _POSITION = re.compile(r"(?<=[A-Za-z]):\d+(?::\d+)?(?!\w|\.\d)|\b(?:lines?|column|cells?) \d+(?:(?:, | and )\d+)*")
+_VERSIONED = re.compile(r"([\w./-]+) ?(?:@|[=<>~!]=)")
 _RUN_CODE = re.compile(r"RC[45]\d\d")
 
 
@@ -52,12 +53,19 @@ class Comparison(NamedTuple):
         return [change for change in self.findings if change.kind == kind]
 
     def failing(self, threshold: Severity) -> list[FindingChange]:
-        """The findings that have newly reached a severity, as `scan --baseline` counts them."""
-
-        def counts(finding: Json | None) -> bool:
-            return finding is not None and at_least(finding["severity"], threshold) and finding["proof"] != "refuted"
-
-        return [change for change in self.findings if counts(change.current) and not counts(change.previous)]
+        """The findings that `scan --baseline` would call new, and that are at least this severe."""
+        return [
+            change
+            for change in self.findings
+            if (now := change.current)
+            and at_least(now["severity"], threshold)
+            and now["proof"] != "refuted"
+            and (
+                change.previous is None
+                or "evidence" in change.changed_fields
+                or not at_least(change.previous["severity"], now["severity"])
+            )
+        ]
 
     def facts_of(self, domain: str) -> list[Change]:
         return [change for change in self.facts if change.domain == domain]
@@ -121,26 +129,41 @@ def _by_identity(saved: Saved) -> dict[str, Json]:
 
 
 def _changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:
-    before, after = _by_identity(baseline), _by_identity(current)
+    before, after = ({key: _shown(each) for key, each in _by_identity(saved).items()} for saved in (baseline, current))
     # Another release may word the same finding differently.
     is_one_release = all(baseline.get(key) == current.get(key) for key in ("reproof_version", "reprocheck_version"))
-    for identity in before | after:
-        if identity not in after:
-            yield FindingChange("resolved", identity, _shown(before[identity]), None)
-        elif identity not in before:
-            yield FindingChange("added", identity, None, _shown(after[identity]))
+    gone: dict[object, list[str]] = {}
+    for identity in sorted(before.keys() - after.keys()):
+        gone.setdefault(_versioned_subject(before[identity]) or identity, []).append(identity)
+    for identity, finding in sorted(after.items()):
+        if identity in before:
+            if fields := _differing(before[identity], finding, with_wording=is_one_release):
+                yield FindingChange("changed", identity, before[identity], finding, fields)
+        elif earlier := gone.get(_versioned_subject(finding)):
+            yield FindingChange("changed", identity, before[earlier.pop()], finding, ("evidence",))
         else:
-            old, new = (_substance(side[identity], with_wording=is_one_release) for side in (before, after))
-            if fields := tuple(field for field in old if old[field] != new[field]):
-                yield FindingChange("changed", identity, _shown(before[identity]), _shown(after[identity]), fields)
+            yield FindingChange("added", identity, None, finding)
+    yield from (FindingChange("resolved", key, before[key], None) for keys in gone.values() for key in keys)
 
 
-def _substance(finding: Json, *, with_wording: bool) -> dict[str, Any]:
-    substance = {key: value for key, value in _shown(finding).items() if key in ("severity", "confidence", "proof")}
+def _versioned_subject(finding: Json) -> tuple[str, str, str] | None:
+    """What stays when only a version moves: `actions/checkout` of `actions/checkout@v4`."""
+    found = _VERSIONED.match(finding["evidence"] or "")
+    return (finding["id"], finding["file"], found[1]) if found else None
+
+
+def _differing(old: Json, new: Json, *, with_wording: bool) -> tuple[str, ...]:
+    """An early schema's lack of a field is no change in it."""
+    fields = [key for key in ("severity", "confidence", "proof") if old[key] and new[key] and old[key] != new[key]]
     # What a run observed is worded with its temporary paths and times.
-    if with_wording and not _RUN_CODE.fullmatch(finding["id"]):
-        substance["message"] = sorted(re.findall(r"[^\s,]*[^\s,.]", _without_positions(finding.get("message"))))
-    return substance
+    if with_wording and not _RUN_CODE.fullmatch(new["id"]) and _words(old["message"]) != _words(new["message"]):
+        fields.append("message")
+    return tuple(fields)
+
+
+def _words(message: str | None) -> list[str]:
+    """In no order, since a message may list things as the file does."""
+    return sorted(re.findall(r"[^\s,]*[^\s,.]", _without_positions(message)))
 
 
 def _mixed_changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:

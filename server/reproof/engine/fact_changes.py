@@ -90,7 +90,9 @@ def _run_facts(saved: Saved, _is_mixed: bool) -> Iterator[_Item]:
             yield _Item(key, label, None, {"value": _text(value)})
     for check in saved.listed("reproduction", "runtime_checks", "imports"):
         module = check.get("module")
-        yield _Item(f"import|{module}", f"importing {module}", None, {"imported": _text(check.get("imported"))})
+        yield _Item(
+            f"runtime_checks.imports|{module}", f"importing {module}", None, {"imported": _text(check.get("imported"))}
+        )
 
 
 class _Section(NamedTuple):
@@ -114,10 +116,19 @@ def fact_changes(baseline: Saved, current: Saved) -> Iterator[Change]:
         if baseline.get(*section.keys) is not None and current.get(*section.keys) is not None:
             before, after = (list(section.items(saved, is_mixed)) for saved in (baseline, current))
             hidden = {gap.get("path") for saved in (baseline, current) for gap in saved.listed("coverage", "gaps")}
+            if section.domain == "reproduction" and not all(map(_has_runtime_checks, (baseline, current))):
+                before, after = (
+                    [item for item in side if "runtime_checks" not in item.key] for side in (before, after)
+                )
             if is_mixed:
                 hidden |= {item.file for item in before} ^ {item.file for item in after}
             yield from _changes(section.domain, _grouped(before, hidden), _grouped(after, hidden))
     yield from _presence_of_runs(baseline, current)
+
+
+def _has_runtime_checks(saved: Saved) -> bool:
+    """An early schema has a run without them."""
+    return saved.get("reproduction", "runtime_checks") is not None
 
 
 def _presence_of_runs(baseline: Saved, current: Saved) -> Iterator[Change]:
@@ -133,7 +144,11 @@ def _presence_of_runs(baseline: Saved, current: Saved) -> Iterator[Change]:
 def uncompared_facts(baseline: Saved, current: Saved) -> Iterator[str]:
     for saved in (baseline, current):
         lacking = [section.title for section in _SECTIONS[:3] if saved.get(*section.keys) is None]
-        for title in lacking + ["The outcome"] * (saved.get("verdict", "status") is None):
+        if saved.get("reproduction") and not _has_runtime_checks(saved):
+            lacking.append("The runtime checks")
+        if saved.get("verdict", "status") is None:
+            lacking.append("The outcome")
+        for title in lacking:
             yield f"{title}, which {saved.label} (schema {saved.schema}) does not record."
         if paths := sorted({_text(gap.get("path")) for gap in saved.listed("coverage", "gaps")}):
             more = f" and {len(paths) - 5:,} more" if len(paths) > 5 else ""

@@ -21,7 +21,7 @@ _FILE_STATES: dict[State, str] = {
 def recover(root: str) -> list[str]:
     """Finish the clean-up after any run that died, and say what was found. It changes no target."""
     records = Records(root)
-    if all(map(records.exists, records.ids())) and not any(each.is_unsettled for each in records.load_all()[0]):
+    if not records.has_litter() and not any(each.is_unsettled for each in records.load_all()[0]):
         return []
     with records.locked():
         return settle(records)
@@ -29,9 +29,7 @@ def recover(root: str) -> list[str]:
 
 def settle(records: Records) -> list[str]:
     """As `recover`, for the holder of the lock."""
-    for record_id in records.ids():
-        if not records.exists(record_id):
-            records.remove(record_id)
+    records.sweep()
     notices = []
     for record in records.load_all()[0]:
         if record.is_unsettled:
@@ -39,7 +37,6 @@ def settle(records: Records) -> list[str]:
             state = _state_on_disk(record, target)
             advice = " Check it with 'reproof verify', or roll it back." if state == "APPLIED" else ""
             notices.append(f"A run was cut short ({record.id}), and {record.file} {_FILE_STATES[state]}.{advice}")
-            records.sweep(record.id)
             if target.discard_temporary(record.id):
                 with suppress(OSError):
                     records.save(record._replace(state=state))

@@ -139,13 +139,24 @@ class Records:
                 os.unlink(os.path.join(folder, name))
             os.rmdir(folder)
 
-    def sweep(self, record_id: str) -> None:
-        """Delete the temporary files that a run which died left in a record's folder."""
+    def has_litter(self) -> bool:
+        """Whether a run, perhaps one that is still going, has left a temporary file or a backup with no record."""
+        return any(not self.exists(record_id) or self._temporaries(record_id) for record_id in self.ids())
+
+    def sweep(self) -> None:
+        """Delete that litter. Only the holder of the lock knows that no run is still going."""
+        for record_id in self.ids():
+            if not self.exists(record_id):
+                self.remove(record_id)
+            with suppress(OSError):
+                for path in self._temporaries(record_id):
+                    os.unlink(path)
+
+    def _temporaries(self, record_id: str) -> list[str]:
         with suppress(OSError, RecordError):
-            folder = os.path.dirname(self.path(record_id, RECORD))
-            for name in os.listdir(folder):
-                if name.endswith(".tmp"):
-                    os.unlink(os.path.join(folder, name))
+            names = os.listdir(os.path.dirname(self.path(record_id, RECORD)))
+            return [self.path(record_id, name) for name in names if name.endswith(".tmp")]
+        return []
 
     @contextmanager
     def locked(self) -> Iterator[None]:
