@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from reproof.model.text import Text
@@ -18,7 +19,7 @@ STRING = LONG_STRING + r"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"?|'[^'\\\n]*+(?:
 
 NUMBER = r"0[xXoObB]\w+|(?:\d[\d_]*+\.?[\d_]*+|\.\d[\d_]*+)(?:[eE][-+]?\d[\d_]*+)?[jJ]?"
 
-_STRING_OR_COMMENT = re.compile(rf"#[^\n]*|{STRING}")
+_STRING_OR_COMMENT = re.compile(rf"(#[^\n]*|{STRING})")
 _DEFINITION = re.compile(r"\n\f?([ \t]*+)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
 _HEADER_END = re.compile(":")
 # Each level of nesting is read once more, and the function around it stands for whatever lies deeper.
@@ -57,15 +58,12 @@ def next_definition(code: str, offset: int) -> int:
 
 
 def blanked(code: str) -> str:
-    """The code with spaces for its comments and strings. A string that is never closed leaves a `?`."""
-    return _STRING_OR_COMMENT.sub(_blank, code)
-
-
-def _blank(found: re.Match[str]) -> str:
-    text = found[0]
-    quote = text[0]
-    is_closed = quote == "#" or (len(text) > 1 and text.endswith(quote * 3 if text.startswith(quote * 3) else quote))
-    return (" " if is_closed else "?") * len(text)
+    """The code with spaces for its comments and strings. If a string is never closed, a `?` follows at the end."""
+    parts = _STRING_OR_COMMENT.split(code)
+    hidden = parts[1::2]
+    parts[1::2] = map(" ".__mul__, map(len, hidden))
+    is_closed = all(first in ("#", last) for first, last in set(map(itemgetter(0, -1), hidden)))
+    return "".join(parts) if is_closed else "".join(parts) + "?"
 
 
 def looks_damaged(blank: str) -> bool:
@@ -102,9 +100,9 @@ def _outside_brackets(pattern: re.Pattern[str], blank: str, start: int, limit: i
     depth = 0
     for found in pattern.finditer(blank, start, limit):
         at = found.start()
-        passed = blank[start:at]
-        depth += sum(map(passed.count, "([{")) - sum(map(passed.count, ")]}"))
-        if depth <= 0 and not passed.endswith("\\"):
+        count = blank[start:at].count
+        depth += count("(") + count("[") + count("{") - count(")") - count("]") - count("}")
+        if depth <= 0 and blank[at - 1] != "\\":
             return at
         start = at
     return limit

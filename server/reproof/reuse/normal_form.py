@@ -6,7 +6,7 @@ import builtins
 import keyword
 import re
 from collections.abc import Collection, Iterator
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from reproof.reuse.statements import statements
@@ -21,6 +21,7 @@ _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _PUNCTUATION = frozenset({"(", ")", "]", "}", ",", ":", END, DEDENT})
 _BINDERS = frozenset({"for", "as", "lambda", ":=", "class"})
 _BEFORE_A_WHOLE = frozenset({"=", "+=", "-=", "*=", "/=", "return", "yield", "assert", "if", "elif", "while", "for"})
+_WRAPPINGS = frozenset((before, "(") for before in _BEFORE_A_WHOLE)
 _AFTER_A_WHOLE = frozenset({END, ":", "="})
 # Every constructor stores its arguments and calls its base's, and every stub raises, without being a copy.
 _BOILERPLATE = re.compile(r"\w+ \.\w+ = (\w+|\"\S*|\[ \]|\{ \}) ;|(return )?super \(.*|raise .*|pass ;", re.S)
@@ -113,7 +114,8 @@ def _statement(line: list[str], bound: set[str]) -> list[str]:
         bound.update(line[:1] if last == 1 and line[0].isidentifier() else _targets(line[:last]))
     if not _BINDERS.isdisjoint(line):
         bound.update(_bound_by_keywords(line))
-    return _without_outer_parentheses(line) if "(" in line else line
+    may_be_wrapped = line[0] == "(" or not _WRAPPINGS.isdisjoint(pairwise(line))
+    return _without_outer_parentheses(line) if may_be_wrapped else line
 
 
 def _targets(tokens: list[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import ceil
@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.reuse import Fingerprint, Functions
-from reproof.reuse.scope import CHANNELS, Channel, Scope
+from reproof.reuse.fingerprints import SKETCH_SIZE
+from reproof.reuse.scope import CHANNELS, INTRA, Channel, Scope
 from reproof.reuse.settings import Budget
 
 # Each hash more in the index lets one more be asked of a pair there, which is cheaper than finding its overlap.
@@ -37,11 +38,12 @@ class Pair(NamedTuple):
     second: Fingerprint
     channel: Channel
     overlap: float
+    key: str
 
-    @property
-    def key(self) -> str:
-        first, second = self.first.digest, self.second.digest
-        return first + second if first < second else second + first
+    @classmethod
+    def of(cls, first: Fingerprint, second: Fingerprint, channel: Channel, overlap: float = 1.0) -> Pair:
+        one, other = first.digest, second.digest
+        return cls(first, second, channel, overlap, one + other if one < other else other + one)
 
 
 def functions_in(scope: Scope, files: Sequence[Functions], budget: Budget) -> list[Fingerprint]:
@@ -49,11 +51,9 @@ def functions_in(scope: Scope, files: Sequence[Functions], budget: Budget) -> li
     changed = [file.unpack(row) for file in files if file.path in scope.changed for row in file.rows]
     others = [file for file in files if file.path not in scope.changed]
     wanted = set(chain.from_iterable(function.sketch for function in changed)) if others else set()
+    needed, shared = _needed(budget), wanted.intersection
     return changed + [
-        file.unpack(row)
-        for file in others
-        for row in file.rows
-        if len(wanted.intersection(row[-1])) >= _needed(len(row[-1]), budget)
+        file.unpack(row) for file in others for row in file.rows if len(shared(row[-1])) >= needed[len(row[-1])]
     ]
 
 
@@ -85,14 +85,14 @@ def likely_copies(functions: Iterable[Fingerprint], scope: Scope) -> list[Pair]:
         if first := firsts.get(function.skeleton):
             areas = scope.area_of[first.at.path], scope.area_of[path]
             channel = scope.channel(areas[:1], areas[1:]) or scope.channel(scope.neighbours, areas[1:])
-            pairs += [Pair(first, function, channel, 1.0)] if channel else []
+            pairs += [Pair.of(first, function, channel)] if channel else []
         elif path in scope.changed:
             firsts[function.skeleton] = function
     return sorted(pairs, key=lambda pair: paths.is_test(pair.first.at.path) + paths.is_test(pair.second.at.path))
 
 
 def candidates(units: Sequence[Unit], scope: Scope, budget: Budget) -> Iterator[list[Pair]]:
-    """For each unit, its pairs with the units before it whose sketches overlap enough with its own.
+    """Unit by unit, its pairs with the units before it whose sketches overlap enough with its own.
 
     Two sketches that share n hashes share one among all but the n - 1 most common of each. So only the rarer hashes
     are indexed, and those that nearly every function has never cost a comparison.
@@ -100,24 +100,28 @@ def candidates(units: Sequence[Unit], scope: Scope, budget: Budget) -> Iterator[
     units = sorted(units, key=lambda unit: len(unit.first.sketch))
     sketches = [unit.first.sketch for unit in units]
     frequency = Counter(chain.from_iterable(sketches))
-    unique = {gram for gram, count in frequency.items() if count == 1}
-    changed: dict[int, list[int]] = {}
-    unchanged: dict[int, list[int]] = {}
+    is_shared = {gram for gram, count in frequency.items() if count > 1}.__contains__
+    needs = _needed(budget)
+    changed: defaultdict[int, list[int]] = defaultdict(list)
+    unchanged: defaultdict[int, list[int]] = defaultdict(list)
     for number, (unit, sketch) in enumerate(zip(units, sketches, strict=True)):
-        needed = _needed(len(sketch), budget)
-        shared = [gram for gram in sketch if gram not in unique]
+        needed = needs[len(sketch)]
+        shared = sorted(filter(is_shared, sketch), key=frequency.__getitem__)
         if len(shared) < needed:
             continue
-        shared.sort(key=frequency.__getitem__)
         rarer = shared[: len(shared) - needed + _SPARE + 1]
-        indexes = (changed, unchanged) if unit.changed_areas else (changed,)
-        hits = Counter(chain.from_iterable(filter(None, chain(*(map(index.get, rarer) for index in indexes)))))
+        earlier: list[int] = []
         for gram in rarer:
-            (changed if unit.changed_areas else unchanged).setdefault(gram, []).append(number)
-        least, own = min(needed, _SPARE + 1), set(shared)
-        overlaps = [(other, len(own.intersection(sketches[other]))) for other, n in hits.items() if n >= least]
-        pairs = (_pair(units[other], unit, n / len(sketch), scope, budget) for other, n in overlaps if n >= needed)
-        yield [pair for pair in pairs if pair]
+            earlier += changed[gram]
+            (changed if unit.changed_areas else unchanged)[gram].append(number)
+        if unit.changed_areas and unchanged:
+            earlier += chain.from_iterable(map(unchanged.__getitem__, rarer))
+        least = min(needed, _SPARE + 1)
+        if likely := [other for other, hits in Counter(earlier).items() if hits >= least]:
+            own = set(shared)
+            overlaps = [(other, len(own.intersection(sketches[other]))) for other in likely]
+            pairs = (_pair(units[other], unit, n / len(sketch), scope, budget) for other, n in overlaps if n >= needed)
+            yield [pair for pair in pairs if pair]
 
 
 def best(pairs: list[Pair], count: int) -> list[Pair]:
@@ -132,8 +136,13 @@ def contains(outer: Fingerprint, inner: Fingerprint) -> bool:
     )
 
 
-def _needed(size: int, budget: Budget) -> int:
-    return max(1, ceil(size * budget.min_overlap - 1e-9))
+def _needed(budget: Budget) -> list[int]:
+    """For each size of sketch, how many hashes a smaller one must share with it.
+
+    One edit spoils more of a short function, so as little as three quarters of the overlap is asked of those.
+    """
+    shares = [budget.min_overlap * max(0.75, 0.5 + 0.5 * size / SKETCH_SIZE) for size in range(SKETCH_SIZE + 1)]
+    return [max(1, ceil(size * share)) for size, share in enumerate(shares)]
 
 
 def _pair(one: Unit, other: Unit, overlap: float, scope: Scope, budget: Budget) -> Pair | None:
@@ -142,6 +151,8 @@ def _pair(one: Unit, other: Unit, overlap: float, scope: Scope, budget: Budget) 
         return None
     if contains(first, second) or contains(second, first):
         return None
+    if not one.changed_areas.isdisjoint(other.areas):
+        return Pair.of(first, second, INTRA, overlap)
     channels = scope.channel(one.changed_areas, other.areas), scope.channel(other.changed_areas, one.areas)
     channel = next((channel for channel in CHANNELS if channel in channels), None)
-    return Pair(first, second, channel, overlap) if channel else None
+    return Pair.of(first, second, channel, overlap) if channel else None

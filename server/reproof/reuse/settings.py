@@ -23,7 +23,7 @@ class Budget(NamedTuple):
     soft_timeout: float = 60.0
     hard_timeout: float = 75.0
     similarity: float = 0.85
-    min_overlap: float = 0.4
+    min_overlap: float = 0.5
     max_length_ratio: float = 8.0
     max_size: int = 200_000
 

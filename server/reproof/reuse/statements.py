@@ -33,10 +33,11 @@ def statements(code: str, start: int, end: int) -> Iterator[Statement]:
     indent = own_indent = -1
     for token in filter(None, TOKEN.findall(f"\n{code[start:end]}\n")):
         first = token[0]
-        if token[-1] in "\"'":
-            _add_string(line, token)
-        elif first not in _NEEDS_A_LOOK:
-            line.append(token)
+        if first not in _NEEDS_A_LOOK:
+            if token[-1] in "\"'":
+                _add_string(line, token)
+            else:
+                line.append(token)
         elif first in "([{":
             depth += 1
             line.append(token)
@@ -45,10 +46,10 @@ def statements(code: str, start: int, end: int) -> Iterator[Statement]:
             if line and line[-1] == ",":
                 line.pop()
             line.append(token)
-        elif first.isdigit() or (first == "." and token[1:2].isdigit()):
+        elif first in "0123456789" or (first == "." and token[1:2].isdigit()):
             line.append(number(token))
         elif depth:
-            if token == "=" and line[-2:-1] in (["("], [","]) and "def" not in line[:2]:
+            if token == "=" and len(line) > 1 and line[-2] in ("(", ",") and "def" not in line[:2]:
                 line[-1] += token
             elif first != "\n":
                 line.append(token)
