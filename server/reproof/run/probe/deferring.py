@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SOURCE = "scheduling"
 # The main thread may wait in a way that we cannot see, such as on a queue that the callbacks fill.
 _IDLE_SECONDS = 0.3
+_IDLE_LOOKS = 20
 # A task that takes longer than this may be waiting for a later one.
 _PATIENCE_SECONDS = 2.0
 
@@ -34,7 +35,7 @@ def defer(action: Callable[[], None], *, is_callback: bool) -> bool:
     variant = visit(SOURCE, here())
     with _holding:
         if not _held:
-            sys.modules["threading"].Thread(target=_flush_when_idle).start()
+            sys.modules["threading"].Thread(target=_flush_when_idle, args=[action]).start()
         _held.append((is_callback, variant, action))
     return True
 
@@ -83,11 +84,15 @@ def _run_held() -> None:
                 action()
 
 
-def _flush_when_idle() -> None:
+def _flush_when_idle(first: Callable[[], None]) -> None:
+    """Watch the batch that starts with this action, until it is flushed or stops growing."""
     pause = _thread.allocate_lock()
     pause.acquire()
-    count = 0
-    while count != len(_held):
-        count = len(_held)
-        pause.acquire(timeout=_IDLE_SECONDS)
+    size = idle_looks = 0
+    while idle_looks < _IDLE_LOOKS:
+        pause.acquire(timeout=_IDLE_SECONDS / _IDLE_LOOKS)
+        with _holding:
+            if not _held or _held[0][2] is not first:
+                return
+            size, idle_looks = len(_held), idle_looks + 1 if len(_held) == size else 0
     _run_held()

@@ -106,7 +106,7 @@ def _patch_futures(base: Any) -> None:
 
 def _patch_thread_executor(module: Any) -> None:
     def submit(real: Any, executor: Any, fn: Any, /, *args: Any, **options: Any) -> Any:
-        task = in_new_strand(fn)
+        task = in_new_strand("task", fn)
         if executor._max_workers > 1 and calling_package() != "asyncio":
             visit("thread-pool", here())
             if plan.serial:

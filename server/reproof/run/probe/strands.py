@@ -10,7 +10,7 @@ import _thread
 import os
 
 from .patching import after_import, replace
-from .sites import generator
+from .sites import generator, here
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +29,15 @@ class Strand(_thread._local):
 
     def enter(self, start: Start) -> None:
         self.name, self.ticked, self.waited = start
-        self.children = 0
+        self.children: dict[object, int] = {}
         self.clock_reads: dict[object, int] = {}
         self.streams: dict[object, Any] = {}
 
-    def child(self) -> Start:
-        self.children += 1
-        return f"{self.name}.{self.children}", self.ticked, self.waited
+    def child(self, kind: str) -> Start:
+        """Each kind and line counts for itself, since a pool starts as many threads as it happens to need."""
+        key = kind, here()
+        self.children[key] = self.children.get(key, 0) + 1
+        return f"{self.name} {key} {self.children[key]}", self.ticked, self.waited
 
     def stream(self, *key: object) -> Any:
         if key not in self.streams:
@@ -50,7 +52,9 @@ def install() -> None:
     strand.enter((os.environ.pop(_STRAND, ""), 0, 0))
     _hide_hash_seed()
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=strand.child, after_in_child=lambda: strand.enter(strand.child()))
+        os.register_at_fork(
+            before=lambda: strand.child("fork"), after_in_child=lambda: strand.enter(strand.child("fork"))
+        )
     after_import("threading", lambda module: replace(module.Thread, "start", _start_thread))
     after_import("subprocess", lambda module: replace(module.Popen, "__init__", _start_subprocess))
     after_import("multiprocessing.process", lambda module: replace(module.BaseProcess, "_bootstrap", _run_process))
@@ -58,8 +62,8 @@ def install() -> None:
     after_import("concurrent.futures.process", lambda module: replace(module, "_process_worker", _executor_worker))
 
 
-def in_new_strand(function: Callable[..., Any]) -> Callable[..., Any]:
-    start = strand.child()
+def in_new_strand(kind: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    start = strand.child(kind)
 
     def run(*args: Any, **options: Any) -> Any:
         strand.enter(start)
@@ -79,7 +83,7 @@ def _hide_hash_seed() -> None:
 
 
 def _start_thread(real: Any, thread: Any) -> Any:
-    thread.run = in_new_strand(thread.run)
+    thread.run = in_new_strand("thread", thread.run)
     return real(thread)
 
 
@@ -91,7 +95,7 @@ def _start_subprocess(real: Any, process: Any, *args: Any, **options: Any) -> An
     search_path = os.fsdecode(environment.get("PYTHONPATH", ""))
     if search_path.split(os.pathsep)[0] != probe:
         environment["PYTHONPATH"] = probe + (os.pathsep + search_path if search_path else "")
-    options["env"] = {**_inherited, **environment, _STRAND: strand.child()[0]}
+    options["env"] = {**_inherited, **environment, _STRAND: strand.child("process")[0]}
     return real(process, *args, **options)
 
 

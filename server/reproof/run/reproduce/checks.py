@@ -14,7 +14,7 @@ IMPORT_SECONDS = 30.0
 _NO_TESTS_EXIT = 5
 _CONFLICT = re.compile(r"^(?:The package .*|\S+ \S+ (?:requires|has requirement|is not supported) .*)", re.M)
 # Leaving at once keeps a thread that the module started from passing for a hung import.
-_IMPORT = "import importlib, os, sys; importlib.import_module(sys.argv[1]); os._exit(0)"
+_IMPORT = "import importlib, os, sys; importlib.import_module(sys.argv.pop()); os._exit(0)"
 
 
 def check_dependencies(workspace: Workspace, target: Target, seconds: float) -> DependencyCheck:

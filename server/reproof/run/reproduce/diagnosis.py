@@ -17,6 +17,7 @@ _CAUSES = [
         r"^.*\bfatal error: .*",
         r"^(?:E +)?((?!subprocess\.)(?:\w+\.)*\w*(?:Error|Exception|Unavailable): \S.*)",
         r"^(?:cause: |Caused by: )?(Because .*(?:\n(?!hint|help)\S.*)*)",
+        r"^error: (The lockfile .*(?:\ncause: .*)?)",
         r"^ERROR: (Cannot install .*)",
         r"^(?:error +libmamba|ERROR:) +(?!Failed|Could not build)(.*)",
         r"^(?:cause|Caused by): (?!.*(?:build backend returned|Call to `))(.*)",

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from reproof.model.runs import Distribution
 
-_FALLBACK = re.compile(r"0(?:\.0)*(?:[.+].*[a-z].*)?|0\.1\.dev\d+.*|.*unknown.*", re.I)
+_FALLBACK = re.compile(r"0(?:\.0)*(?:(?:\.dev|\.post|\+).*)?|0\.1\.dev\d+.*|.*unknown.*", re.I)
 _MODULE_FILE = re.compile(r"(\w+)(?:\.[\w-]+)?\.(?:py|so|pyd)")
 # Wheels ship these by accident, and importing them proves nothing about the package.
 _STRAYS = frozenset(
@@ -47,7 +47,7 @@ def described(distribution: metadata.Distribution | None) -> Distribution:
 
 
 def modules_of(distributions: Iterable[metadata.Distribution]) -> list[str]:
-    """The top-level modules, and the modules that commands start in."""
+    """The top-level modules, from the files and from the commands."""
     names = set()
     for distribution in distributions:
         files = [file.parts for file in distribution.files or () if _MODULE_FILE.fullmatch(file.name)]
@@ -55,7 +55,7 @@ def modules_of(distributions: Iterable[metadata.Distribution]) -> list[str]:
         names |= {_importable(parts, packages) for parts in files}
         with suppress(ValueError, TypeError, AttributeError, AssertionError):
             commands = (entry for entry in distribution.entry_points if entry.group.endswith("_scripts"))
-            names |= {entry.module for entry in commands if not entry.module.endswith("__main__")}
+            names |= {entry.module.partition(".")[0] for entry in commands}
     valid = (name for name in names if all(map(str.isidentifier, name.split("."))))
     return sorted(name for name in valid if name.partition(".")[0] not in _STRAYS and not name.startswith("__"))
 

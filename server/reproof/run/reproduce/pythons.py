@@ -117,7 +117,8 @@ def choose(wish: Wish, candidates: Sequence[Candidate]) -> PythonChoice:
     if not fitting:
         chosen, reason, other_reason = None, "no installed Python fits", ""
     elif wish.pins:
-        pin, chosen = next((pin, each) for pin in wish.pins for each in fitting[::-1] if _selects(pin, each.version))
+        newest_first = sorted(fitting, key=lambda each: Version(each.version), reverse=True)
+        pin, chosen = next((pin, each) for pin in wish.pins for each in newest_first if _selects(pin, each.version))
         reason, other_reason = f"{pin.at.path} selects {pin.version}", f"{pin.at.path} prefers {chosen.version}"
     elif wish.ranges:
         chosen, reason = fitting[0], f"the lowest installed version in {wish.requirement}"
