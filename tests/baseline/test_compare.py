@@ -133,6 +133,7 @@ def test_order_times_and_temporary_paths_are_no_change_but_what_a_run_found_is(f
         def change(report):
             installation = {"success": success, "cwd": workspace, "duration_seconds": len(workspace)}
             report["reproduction"] = {"attempted": True, "workspace": workspace, "installation": installation}
+            report["reproduction"]["runtime_checks"] = {"imports": [{"module": "demo", "imported": success}]}
             report["verdict"]["status"] = "PARTIAL" if success else "FAIL"
             report["scan_timestamp"] = workspace
             for listed in (report["findings"], report["dependencies"]["declarations"], report["workflow_references"]):
@@ -142,11 +143,25 @@ def test_order_times_and_temporary_paths_are_no_change_but_what_a_run_found_is(f
 
     assert_unchanged(with_run(True, "a"), with_run(True, "bb"))
     diff = compared(with_run(True, "a"), with_run(False, "bb"))
-    assert [each["key"] for each in diff["reproduction"]] == ["installation.success"]
+    assert [each["key"] for each in diff["reproduction"]] == ["installation.success", "runtime_checks.imports|demo"]
     assert diff["verdict_change"] == {"previous": "PARTIAL", "current": "FAIL", "changed": True, "note": None}
     assert [(each["key"], each["kind"]) for each in compared(first, with_run(True, "a"))["reproduction"]] == [
         ("attempted", "added")
     ]
+
+
+def test_a_run_on_an_earlier_tree_is_not_taken_for_this_one(first, tmp_path):
+    def with_run(stale):
+        def change(report):
+            report["reproduction"] = {"attempted": True, "stale": stale, "runtime_checks": {}}
+            report["findings"].append({"id": "RC401", "severity": "info" if stale else "error", "fingerprint": "a"})
+
+        return rewritten(first, tmp_path / f"{stale}.json", change)
+
+    assert_unchanged(first, with_run(stale=True))
+    diff = compared(with_run(stale=False), with_run(stale=True))
+    assert diff["findings"] == {"added": [], "resolved": [], "changed": []}
+    assert [(each["key"], each["kind"]) for each in diff["reproduction"]] == [("attempted", "removed")]
 
 
 def test_what_was_not_checked_is_not_called_resolved(root, first, tmp_path):

@@ -223,7 +223,7 @@ def test_a_baseline_of_reprocheck_gates_on_new_findings_only(migrated):
     write(root, {".readthedocs.yaml": "build:\n  tools:\n    python: 3.20\n"})
     code, new, notices = new_findings(root, baseline)
     assert (code, new) == (2, ["RC105", "RC120", "RC203", "RC220"])
-    assert "reprocheck's, which has no RC105" in notices
+    assert "reprocheck's, which has fewer rules" in notices
 
 
 def test_a_baseline_of_reprocheck_compares_with_a_report_of_reproof(migrated, tmp_path):

@@ -56,13 +56,13 @@ def _mark_from_reprocheck(report: Report, named: Named, theirs: list[dict[str, A
 
     pairs = legacy.pair([legacy.Seen(each.code, _files(each), each.evidence) for each in report.findings], theirs)
     marked = _marked(report, [index in pairs for index in range(len(report.findings))])
-    if unknown := sorted({each.code for each in marked.for_editor() if each.code not in legacy.CODES}):
-        notice = (
-            f"the baseline {named.name} is reprocheck's, which has no {', '.join(unknown)}, so those findings count "
-            "as new; 'reproof baseline save' makes one that has them"
-        )
-        return marked._replace(notices=(*marked.notices, notice))
-    return marked
+    if all(finding.known for finding in marked.for_editor()):
+        return marked
+    notice = (
+        f"the baseline {named.name} is reprocheck's, which has fewer rules and reads fewer files, so a finding that "
+        "counts as new may be old; 'reproof baseline save' makes an exact one"
+    )
+    return marked._replace(notices=(*marked.notices, notice))
 
 
 def _files(finding: Finding) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from reproof.catalog.index import built_in
 from reproof.engine import legacy
@@ -27,6 +27,11 @@ class FindingChange(NamedTuple):
     previous: Json | None
     current: Json | None
     changed_fields: tuple[str, ...] = ()
+
+    @property
+    def finding(self) -> Json:
+        """Its latest form."""
+        return self.current or self.previous or {}
 
 
 class Comparison(NamedTuple):
@@ -74,13 +79,11 @@ class Comparison(NamedTuple):
 def compare(baseline: Saved, current: Saved) -> Comparison:
     if reason := difference(baseline.identity, current.identity):
         raise ReproofError(f"{baseline.label} and {current.label} are reports of different projects: {reason}")
+    baseline, current = _without_stale_run(baseline), _without_stale_run(current)
     is_mixed = baseline.is_reprochecks != current.is_reprochecks
     changes, skipped = [], Counter[str]()
     for change in _mixed_changes(baseline, current) if is_mixed else _changes(baseline, current):
-        lacking = {"added": baseline, "resolved": current}.get(change.kind)
-        if reason := lacking and _why_unseen(
-            change.previous or change.current or {}, lacking, is_new=lacking is baseline
-        ):
+        if reason := _why_uncertain(change, baseline, current):
             skipped[reason] += 1
         else:
             changes.append(change)
@@ -91,7 +94,7 @@ def compare(baseline: Saved, current: Saved) -> Comparison:
             "rule, file and subject, and one that is unpaired may only show where the two tools differ."
         )
     notes += uncompared_facts(baseline, current)
-    changes.sort(key=lambda change: (change.kind, _sort_key(change.previous or change.current or {}), change.identity))
+    changes.sort(key=lambda change: (change.kind, change.finding["id"], change.finding["file"], change.identity))
     return Comparison(baseline, current, tuple(changes), tuple(fact_changes(baseline, current)), tuple(notes))
 
 
@@ -101,8 +104,12 @@ def material_findings(saved: Saved) -> list[Json]:
     return [finding for finding in saved.listed("findings") if finding["id"] not in passing]
 
 
-def _sort_key(finding: Json) -> tuple[str, str]:
-    return finding["id"], finding["file"]
+def _without_stale_run(saved: Saved) -> Saved:
+    """A run on an earlier tree says nothing about the one that the report is of."""
+    if not saved.get("reproduction", "stale"):
+        return saved
+    findings = [finding for finding in saved.listed("findings") if not _RUN_CODE.fullmatch(finding["id"])]
+    return saved._replace(report=saved.report | {"reproduction": None, "findings": findings})
 
 
 def _shown(finding: Json) -> Json:
@@ -183,18 +190,22 @@ def _seen(finding: Json) -> legacy.Seen:
     return legacy.Seen(finding["id"], tuple(filter(None, files)), finding.get("evidence") or "")
 
 
-def _why_unseen(finding: Json, saved: Saved, *, is_new: bool) -> str | None:
-    """Why a report's lack of a finding says nothing. A new finding is listed unless its rule did not run."""
-    code, path = finding["id"], finding["file"]
-    if saved.is_reprochecks and code not in legacy.CODES:
-        return f"{saved.label} is reprocheck's, which lacks their rules"
-    if code in saved.listed("coverage", "rules_off"):
-        return f"their rules were off in {saved.label}"
-    if is_new:
+def _why_uncertain(change: FindingChange, baseline: Saved, current: Saved) -> str | None:
+    """Why one report's lack of a finding says nothing."""
+    if change.kind == "changed":
         return None
-    if _RUN_CODE.fullmatch(code) and not saved.get("reproduction"):
-        return f"{saved.label} records no run of reproduce"
-    for gap in saved.listed("coverage", "gaps"):
-        if f"{path}/".startswith(f"{gap.get('path')}/") or code in (gap.get("reason") or ""):
-            return f"{saved.label} did not fully check {gap.get('path')}"
+    code, path = change.finding["id"], change.finding["file"]
+    lacking = baseline if change.kind == "added" else current
+    if lacking.is_reprochecks and code not in legacy.CODES:
+        return f"{lacking.label} is reprocheck's, which lacks their rules"
+    if code in lacking.listed("coverage", "rules_off"):
+        return f"their rules were off in {lacking.label}"
+    if change.kind == "added":
+        return None
+    if _RUN_CODE.fullmatch(code) and not current.get("reproduction"):
+        return f"{current.label} has no run of reproduce on its tree"
+    for gap in current.listed("coverage", "gaps"):
+        place = gap.get("path")
+        if gap not in baseline.listed("coverage", "gaps") and (place == "." or f"{path}/".startswith(f"{place}/")):
+            return f"{current.label} did not fully check {'the project' if place == '.' else place}"
     return None

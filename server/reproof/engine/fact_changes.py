@@ -115,7 +115,7 @@ def fact_changes(baseline: Saved, current: Saved) -> Iterator[Change]:
     for section in _SECTIONS:
         if baseline.get(*section.keys) is not None and current.get(*section.keys) is not None:
             before, after = (list(section.items(saved, is_mixed)) for saved in (baseline, current))
-            hidden = {gap.get("path") for saved in (baseline, current) for gap in saved.listed("coverage", "gaps")}
+            hidden = baseline.unchecked ^ current.unchecked
             if section.domain == "reproduction" and not all(map(_has_runtime_checks, (baseline, current))):
                 before, after = (
                     [item for item in side if "runtime_checks" not in item.key] for side in (before, after)
@@ -150,14 +150,14 @@ def uncompared_facts(baseline: Saved, current: Saved) -> Iterator[str]:
             lacking.append("The outcome")
         for title in lacking:
             yield f"{title}, which {saved.label} (schema {saved.schema}) does not record."
-        if paths := sorted({_text(gap.get("path")) for gap in saved.listed("coverage", "gaps")}):
+        if paths := sorted(map(_text, saved.unchecked)):
             more = f" and {len(paths) - 5:,} more" if len(paths) > 5 else ""
             yield f"What {saved.label} did not fully check: {', '.join(paths[:5])}{more}."
     if baseline.is_reprochecks != current.is_reprochecks:
         yield "Declarations in files that only one of the reports lists, since the two tools read different files."
 
 
-def _grouped(items: list[_Item], hidden: set[str | None]) -> dict[str, list[_Item]]:
+def _grouped(items: list[_Item], hidden: set[Any]) -> dict[str, list[_Item]]:
     groups: dict[str, list[_Item]] = {}
     for item in items:
         if item.file is None or item.file not in hidden:

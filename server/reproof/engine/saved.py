@@ -68,6 +68,11 @@ class Saved(NamedTuple):
         return str(self.report["report_schema_version"])
 
     @property
+    def unchecked(self) -> set[str | None]:
+        """The paths of the coverage gaps."""
+        return {gap.get("path") for gap in self.listed("coverage", "gaps")}
+
+    @property
     def identity(self) -> Identity:
         path, top = self.get("project", "path") or "", self.get("git", "toplevel") or ""
         return Identity(

@@ -76,7 +76,7 @@ def _sections(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
 
 
 def _finding(change: FindingChange) -> str:
-    finding = change.current or change.previous or {}
+    finding = change.finding
     where = ":".join(str(finding[key]) for key in ("file", "line") if finding[key]) or "(project)"
     text = f"{finding['severity']} {finding['id']} {where}: {finding['message']}"
     earlier = change.previous or {}
