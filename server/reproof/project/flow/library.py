@@ -1,0 +1,266 @@
+"""Calls that leave the project. Each role in `libraries.toml` has its function here or in a module named here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from reproof.project.flow import (
+    calls,
+    chance,
+    concurrency,
+    iterables,
+    members,
+    methods,
+    names,
+    objects,
+    operators,
+    output,
+    table,
+)
+from reproof.project.flow.state import Call
+from reproof.project.flow.table import Entry
+from reproof.project.flow.values import (
+    OPTIONAL,
+    ORDER,
+    TURN,
+    VALUE,
+    Value,
+    holding,
+    is_text,
+    marks_in,
+    only,
+    recast,
+    row,
+    within,
+)
+
+Role = Callable[[Call, Entry], Value]
+
+_CAUSES = {"TIME": "clock", "UUID": "uuid", "RANDOM": "entropy"}
+_WAITING = ("timeout", "deadline", "delay", "interval", "desc")
+_CALLED_BACK = ("function", "partial", "choice")
+
+
+def call(call: Call, name: str) -> Value:
+    if entry := table.entry_for(name):
+        return by_role(call, entry)
+    owner, _, last = name.rpartition(".")
+    if owner in ("builtins.str", "builtins.set", "builtins.list", "builtins.dict", "pathlib.Path") and call.arguments:
+        return methods.call(call._replace(arguments=call.arguments[1:]), call.first, last)
+    if "seed" in last.lower() and not name.startswith(("torch.", "numpy.", "random.")):
+        return chance.seed_all(call, call.first)
+    if name == "operator.itemgetter":
+        return calls.partial(Value("outside", target="operator.itemgetter.__call__"), *call.arguments)
+    return unknown(call, Value("", target=name))
+
+
+def by_role(call: Call, entry: Entry) -> Value:
+    return _roles()[entry.role](call, entry)
+
+
+def unknown(call: Call, callee: Value) -> Value:
+    """A call of which nothing is known. Its result varies if anything that it is given does."""
+    values = [*call.arguments, *(value for name, value in call.keywords.items() if name not in _WAITING)]
+    # A function that is handed over will be called, with what came beside it.
+    others = tuple(value for value in (callee, *values) if value.type not in _CALLED_BACK)
+    for callback in [value for value in values if value.type in _CALLED_BACK]:
+        values.append(calls.apply(Call(call.frame, call.site, (), {}, is_open=True), callback))
+    library = callee.target if callee.type == "" and callee.target else callee.library
+    return Value("", marks_in(*others, *values), library or None)
+
+
+def _source(call: Call, entry: Entry) -> Value:
+    if entry.argument != (-1, "") and call.given(*entry.argument) is not None:
+        return Value(entry.type, marks_in(*call.values))
+    cause = "header" if entry.name.startswith("gzip.") else _CAUSES[entry.kind]
+    return Value(entry.type, call.frame.originate(call.site, entry.kind, entry.name, cause)).plus(marks_in(*call.values))
+
+
+def _named_instant(call: Call, entry: Entry) -> Value:
+    if call.first.constant in ("now", "today"):
+        return Value("", call.frame.originate(call.site, "TIME", entry.name, "clock"))
+    return unknown(call, Value("", target=entry.name))
+
+
+def _hash(call: Call, entry: Entry) -> Value:
+    value = call.first
+    if (own := objects.call_special(call.with_arguments(), value, "__hash__")) is not None:
+        return own
+    if not is_text(value) and all(each.type for each in within(value)):
+        return Value("int", marks_in(value))
+    marks = call.frame.originate(call.site, "ORDER", "hash", "hash")
+    for origin, _ in marks:
+        (call.run.unproven.discard if is_text(value) else call.run.unproven.add)(origin)
+    return Value("int", marks).plus(marks_in(value))
+
+
+def _convert(call: Call, entry: Entry) -> Value:
+    if entry.name.startswith(".") and entry.type.startswith("text"):
+        members.prove_text(call.frame, call.first)
+    if entry.type == "int" and call.first.type == "int" and entry.name.endswith(".int"):
+        return call.first
+    marks = marks_in(*call.values)
+    if entry.type == "texts":
+        return holding("list", Value("text", marks))
+    converted = Value(entry.type, recast(marks, ORDER, VALUE) if entry.type == "text" and call.first.parts else marks)
+    keeps_identity = entry.type in ("text", "path") and any(value.grain == "whole" for value in call.arguments)
+    converted.grain = "whole" if keeps_identity and entry.name.startswith(("os.", "pathlib.")) else ""
+    return converted
+
+
+def _coarse(call: Call, entry: Entry) -> Value:
+    if entry.name in (".startswith", ".endswith"):
+        members.prove_text(call.frame, call.first)
+    kind = call.first.type if entry.name in ("builtins.abs", "builtins.round") else "int"
+    # Rounding hides what order does to the last digits, and a rounded time is still used as a deadline.
+    is_rounded = entry.name.startswith("builtins.")
+    marks = only(marks_in(*call.values), VALUE, TURN)
+    if entry.name == "builtins.round":
+        marks = {key: trail for key, trail in marks.items() if not (kind == "float" and key[0].kind == "ORDER" and key[1] == VALUE)}
+    result = Value(kind if kind in ("int", "float") else "", marks)
+    return result if is_rounded and any(origin.kind == "TIME" for origin, _ in marks) else result.grained("coarse")
+
+
+def _same(call: Call, entry: Entry) -> Value:
+    value = call.first
+    if entry.name.startswith("copy.") and value.type in ("list", "dict", "set"):
+        twin = call.run.new(value.but(value.marks))
+        twin.parts = dict(value.parts)
+        return twin
+    if value.type == "object" and entry.name in ("builtins.vars", "dataclasses.asdict"):
+        mapping = Value("dict", value.marks)
+        mapping.parts = {(name,): part for name, part in value.parts.items()}
+        return mapping
+    return row(*value.parts.values()) if entry.name.endswith("astuple") else value
+
+
+def _namespace(call: Call, entry: Entry) -> Value:
+    made = call.run.new(Value("object"))
+    made.parts.update(call.keywords)
+    return made
+
+
+def _field(call: Call, entry: Entry) -> Value:
+    if factory := call.keywords.get("default_factory") or call.keywords.get("factory"):
+        return Value("factory", target=(call.frame, call.site, factory))
+    return call.argument(0, "default") or Value()
+
+
+def _getattr(call: Call, entry: Entry) -> Value:
+    name = call.argument(1)
+    if name is None or not isinstance(name.constant, str):
+        return Value("", only(call.first.marks, VALUE))
+    return objects.attribute(call.frame, call.first, name.constant, call.site)
+
+
+def _setattr(call: Call, entry: Entry) -> Value:
+    if len(call.arguments) == 3:
+        owner, name, value = call.arguments
+        if isinstance(name.constant, str):
+            objects.set_attribute(call.frame, owner, name.constant, value, call.site)
+        else:
+            owner.parts.update({key: part.varied() for key, part in owner.parts.items()})
+    return Value()
+
+
+def _import(call: Call, entry: Entry) -> Value:
+    name = call.first.constant
+    return names.imported(call.frame, name) if isinstance(name, str) and name else Value()
+
+
+def _super(call: Call, entry: Entry) -> Value:
+    frame = call.frame
+    return Value("super", target=(frame.receiver, frame.owner.target)) if frame.receiver and frame.owner else Value()
+
+
+def _environment(call: Call, entry: Entry) -> Value:
+    default = call.argument(1, "default")
+    return Value("text", default.marks if default else {}, constant=OPTIONAL)
+
+
+def _item_getter(call: Call, entry: Entry) -> Value:
+    *keys, record = call.arguments or (Value(),)
+    found = [members.get(call.frame, record, key, call.site) for key in keys]
+    return found[0] if len(found) == 1 else row(*found)
+
+
+@cache
+def _roles() -> dict[str, Role]:
+    """Built on first use, because these modules import each other."""
+    return {
+        "source": _source,
+        "named-instant": _named_instant,
+        "hash": _hash,
+        "draw": chance.draw,
+        "shuffle": chance.shuffle,
+        "fill": chance.fill,
+        "restore": chance.restore,
+        "seed": chance.seed,
+        "seed-all": lambda call, entry: chance.seed_all(call, call.first),
+        "generator": chance.generator,
+        "fallback-generator": chance.fallback_generator,
+        "system-generator": chance.system_generator,
+        "steady-generator": chance.steady_generator,
+        "completion": concurrency.completion,
+        "wait": concurrency.wait,
+        "pool": concurrency.pool,
+        "unordered-map": concurrency.unordered_map,
+        "thread": concurrency.thread,
+        "print": output.print_,
+        "open": output.open_,
+        "buffer": output.buffer,
+        "wrap": output.wrap,
+        "redirect": output.redirect,
+        "dump": output.dump,
+        "save": output.save,
+        "write-file": output.write_file,
+        "read-file": output.read_file,
+        "remove": output.remove,
+        "gzip": output.gzip,
+        "archive": output.archive,
+        "make-archive": output.make_archive,
+        "unpack": output.unpack,
+        "listing": iterables.listing,
+        "walk": iterables.walk,
+        "set": iterables.set_,
+        "sequence": iterables.sequence,
+        "array": iterables.array,
+        "chain": iterables.chain,
+        "flatten": iterables.flatten,
+        "take": iterables.take,
+        "gather": iterables.gather,
+        "next": iterables.next_,
+        "enumerate": iterables.enumerate_,
+        "zip": iterables.zip_,
+        "range": iterables.range_,
+        "map": iterables.map_,
+        "filter": iterables.filter_,
+        "dict": iterables.dict_,
+        "default-dict": iterables.default_dict,
+        "counter": iterables.counter,
+        "length": iterables.length,
+        "sort": iterables.sort,
+        "extreme": iterables.extreme,
+        "best": iterables.best,
+        "sum": iterables.sum_,
+        "reduce": iterables.reduce,
+        "rows": iterables.rows,
+        "convert": _convert,
+        "coarse": _coarse,
+        "same": _same,
+        "namespace": _namespace,
+        "field": _field,
+        "getattr": _getattr,
+        "setattr": _setattr,
+        "import": _import,
+        "super": _super,
+        "environment": _environment,
+        "item-getter": _item_getter,
+        "format": lambda call, entry: operators.text_of(call.frame, call.arguments, call.site),
+        "call-first": lambda call, entry: calls.apply(call._replace(arguments=call.arguments[1:]), call.first),
+        "partial": lambda call, entry: Value("partial", target=(call.first, call.arguments[1:], call.keywords)),
+        "options": lambda call, entry: Value("options"),
+        "harmless": lambda call, entry: Value(),
+        "exit": lambda call, entry: Value("exit"),
+    }

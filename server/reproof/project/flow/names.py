@@ -1,0 +1,190 @@
+"""What a name stands for: a variable, a module of the project, or something outside it."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+
+from reproof.model.facts.flow import Operation
+from reproof.project.flow import statements
+from reproof.project.flow.state import Frame, Namespace, Run
+from reproof.project.flow.table import ENTRIES
+from reproof.project.flow.values import NO_MARKS, Value, constant, holding, join, marks_in
+
+_BUILTINS = frozenset(dir(builtins)) | {"exit", "quit"}
+_SAME_AS = {"numpy.random.mtrand": "numpy.random", "posixpath": "os.path", "os.sys": "sys", "ntpath": "os.path"}
+_STREAMS = {"sys.stdout": "stdout", "sys.__stdout__": "stdout", "sys.stderr": "", "sys.__stderr__": "", "sys.stdin": ""}
+_MOST_BINDINGS = 20
+
+
+def outside(name: str) -> Value:
+    if name in _STREAMS:
+        return Value("stream", target=_STREAMS[name])
+    if name == "sys.argv":
+        return holding("list", Value("text"))
+    if name == "os.devnull":
+        return constant(name)
+    if name == "typing.TYPE_CHECKING":
+        return constant(False)
+    if name.startswith("string.") and name.islower() and name != "string.capwords":
+        return Value("text")
+    return Value("outside", target=_SAME_AS.get(name, name))
+
+
+def read(frame: Frame, name: str) -> Value:
+    scope: Frame | None = frame
+    while scope is not None:
+        if name in scope.variables:
+            return scope.variables[name]
+        scope = scope.parent
+    if (value := member(frame.run, frame.namespace, name)) is not None:
+        return value
+    if name == "__name__":
+        return constant("__main__" if frame.unit.path == frame.run.main else frame.namespace.module.name)
+    return outside("builtins." + name) if name in _BUILTINS else Value()
+
+
+def write(frame: Frame, name: str, value: Value) -> None:
+    namespace, variables = frame.namespace, frame.variables
+    if reach := frame.outer_names.get(name):
+        scope = frame.parent
+        while reach == "nonlocal" and scope and scope.parent and name not in scope.variables:
+            scope = scope.parent
+        variables = scope.variables if scope and reach == "nonlocal" else namespace.variables
+        if frame.run.branches:
+            value = join(variables.get(name), value)
+    if variables is namespace.variables:
+        frame.run.has_shared_marks |= bool(marks_in(value))
+        if name in namespace.module.flow.rebound and frame.run.spare <= 0:
+            # A function that was not entered may have changed it.
+            value = value.varied()
+    variables[name] = value
+
+
+def namespace_of(run: Run, path: str) -> Namespace | None:
+    if path not in run.namespaces:
+        if path not in run.program.modules:
+            return None
+        run.namespaces[path] = Namespace(run.program.modules[path])
+    return run.namespaces[path]
+
+
+def load(run: Run, path: str) -> Namespace | None:
+    """A module's names, with its body run if that can matter."""
+    namespace = namespace_of(run, path)
+    if namespace is None or namespace.has_run:
+        return namespace
+    module = namespace.module
+    is_needed = path == run.main or module.body in run.focus or "import " + module.name in run.program.seeders
+    if is_needed or module.flow.size <= run.spare // 4:
+        namespace.has_run = True
+        run.spare -= len(module.flow.body)
+        run.entered.add(module.body)
+        _execute(run, namespace, namespace.variables, module.flow.body)
+    return namespace
+
+
+def _execute(run: Run, namespace: Namespace, variables: dict[str, Value], block: tuple[Operation, ...]) -> None:
+    """Run top-level code, which nothing about the code that first needs it can affect."""
+    outer = run.control, run.turns, run.tested, run.loops, run.branches
+    run.control, run.turns, run.tested, run.loops, run.branches = NO_MARKS, {}, (), 0, 0
+    frame = Frame(run, namespace, namespace.module.body)
+    frame.variables = variables
+    statements.execute(frame, block)
+    run.control, run.turns, run.tested, run.loops, run.branches = outer
+
+
+def member(run: Run, namespace: Namespace, name: str) -> Value | None:
+    """A top-level name of a module."""
+    if name in namespace.variables:
+        return namespace.variables[name]
+    if name in namespace.on_demand:
+        return namespace.on_demand[name]
+    bindings = namespace.module.bindings
+    if name in bindings and (block := _defining(bindings[name])):
+        # The unknown value ends a cycle of imports.
+        namespace.on_demand[name] = Value()
+        found: dict[str, Value] = {}
+        _execute(run, namespace, found, block)
+        value = found.get(name) or Value()
+        is_settled = len(block) == 1 and name not in namespace.module.flow.rebound
+        namespace.on_demand[name] = value if is_settled else value.varied()
+        return namespace.on_demand[name]
+    return _from_stars(run, namespace, name) if "*" in bindings else None
+
+
+def _defining(bindings: list[Operation]) -> tuple[Operation, ...]:
+    """The statements to run for a name. After `import random`, `random.seed(0)` is not one of them."""
+    for kind, position in (("import", 0), ("class", -1), ("define", -1)):
+        if found := [statement for statement in bindings if statement[0] == kind]:
+            return (found[position],)
+    return tuple(bindings[:_MOST_BINDINGS]) if bindings[0][0] == "assign" else ()
+
+
+def _from_stars(run: Run, namespace: Namespace, name: str) -> Value | None:
+    if (namespace, name) in run.stack:
+        return None
+    run.stack.append((namespace, name))
+    found = None
+    for _, _, module, _ in namespace.module.bindings["*"]:
+        if path := _resolve(run, namespace.module.path, module):
+            inner = load(run, path)
+            found = (inner and member(run, inner, name)) or found
+        elif any(known == f"{module}.{name}" or known.startswith(f"{module}.{name}.") for known in ENTRIES):
+            found = outside(f"{module}.{name}")
+    run.stack.pop()
+    return found
+
+
+def _resolve(run: Run, importer: str, module: str) -> str | None:
+    path = run.program.locator.resolve(importer, module)
+    # Nothing shadows a module that is compiled into the interpreter, and `random.py` does not import itself.
+    is_standard = module in sys.stdlib_module_names and (path == importer or module in ("time", "sys", "os"))
+    return None if is_standard else path
+
+
+def imported(frame: Frame, module: str) -> Value:
+    """The module that a dotted or relative name means here. Importing it runs the packages above it first."""
+    run, importer = frame.run, frame.unit.path
+    dots = len(module) - len(module.lstrip("."))
+    ends = [end for end in range(dots + 1, len(module)) if module[end] == "."]
+    found = [_resolve(run, importer, module[:end]) for end in (*ends, len(module))]
+    for path in filter(None, found):
+        load(run, path)
+    if found[-1] or dots or (any(found) or _is_folder_of_modules(run, importer, module)):
+        return Value("module", target=(found[-1], importer, module))
+    return outside(module)
+
+
+def _is_folder_of_modules(run: Run, importer: str, module: str) -> bool:
+    """Whether a name is a package of the project that has no `__init__.py`."""
+    return any(location in run.program.folders for location in run.program.locator.locations(importer, module))
+
+
+def of_module(frame: Frame, module: Value, name: str) -> Value:
+    path, importer, dotted = module.target
+    run = frame.run
+    namespace = load(run, path) if path else None
+    inner = dotted + name if dotted.endswith(".") else f"{dotted}.{name}"
+    inner_path = _resolve(run, importer, inner)
+    # `from . import x` in a package's own `__init__.py` means the file, and not the name that it is about to bind.
+    is_own_import = inner_path and namespace and name in namespace.on_demand and not namespace.on_demand[name].type
+    if namespace and not is_own_import and (value := member(run, namespace, name)) is not None and value.type:
+        return value
+    if inner_path or _is_folder_of_modules(run, importer, inner):
+        if inner_path:
+            load(run, inner_path)
+        return Value("module", target=(inner_path, importer, inner))
+    return (namespace and member(run, namespace, name)) or Value()
+
+
+def bind_import(frame: Frame, bound: str, module: str, name: str) -> None:
+    value = imported(frame, module)
+    if name == "*":
+        return
+    if name:
+        value = of_module(frame, value, name) if value.type == "module" else outside(f"{value.target}.{name}")
+    elif bound == module and "." in module:
+        bound = module.partition(".")[0]
+        value = imported(frame, bound)
+    frame.variables[bound] = value

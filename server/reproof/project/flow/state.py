@@ -1,0 +1,202 @@
+"""What one evaluation keeps track of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from reproof.model.facts.flow import Site, Unit
+from reproof.project.flow.program import Module, Program
+from reproof.project.flow.values import NO_MARKS, TURN, VALUE, Marks, Origin, Place, Trail, Value, stepped
+
+SEED_LIKE = re.compile(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
+
+
+class Effort(NamedTuple):
+    """How far the audit goes. The limits count work and never time, so the result depends on the code alone."""
+
+    spare: int
+    """Statements for calls that only might matter, such as one that returns a constant."""
+    statements: int
+    """After this many statements, an evaluation enters only the calls that lead to its source."""
+    evaluations: int
+    """For each function that holds a source: itself and the callers above it."""
+    callers: int
+    """Levels of callers to search for the type of a set's members."""
+
+
+class Leak(NamedTuple):
+    """A way from an origin to the output. `outlet` is "stdout", "file" or "return"."""
+
+    origin: Origin
+    trail: Trail
+    place: Place
+    outlet: str
+
+
+class Namespace:
+    """A module's names. Those that are needed before its body has run are worked out one by one, in `on_demand`."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.variables: dict[str, Value] = {}
+        self.on_demand: dict[str, Value] = {}
+        self.has_run = False
+
+
+class Run:
+    """One evaluation, from one starting point. It always enters the units in `focus`."""
+
+    def __init__(self, program: Program, effort: Effort, focus: frozenset[Unit], *, seed_given: bool) -> None:
+        self.program = program
+        self.effort = effort
+        self.focus = focus
+        self.focus_paths = {unit.path for unit in focus}
+        self.methods_by_name: Mapping[str, Unit] = {}
+        """The methods in focus that a call on a value of unknown type can only mean."""
+        self.namespaces: dict[str, Namespace] = {}
+        self.main = ""
+        """The file that is run as a script."""
+
+        self.generators: Mapping[str, Value] = {}
+        """The seed of each global generator that has one."""
+        self.control = NO_MARKS
+        """What decided that the current statement runs."""
+        self.turns: Mapping[Origin, Trail] = {}
+        """The loops of varying order that the current statement is in."""
+        self.tested: tuple[Value, ...] = ()
+        """The values whose truth decided that it runs."""
+        self.loops = 0
+        self.branches = 0
+        self.stdout: Value | None = None
+        self.last_return: Place = ("", 0)
+        self.stack: list[object] = []
+
+        self.leaks: dict[Origin, Leak] = {}
+        self.origins: set[Origin] = set()
+        self.retracted: set[Origin] = set()
+        self.unproven: set[Origin] = set()
+        """Sets and hashes that vary only if they hold text, which nothing has shown yet."""
+        self.file_names: dict[Origin, Leak] = {}
+        """What varies in the names of written files. It is output unless the file is removed or renamed."""
+        self.scratch_names: set[Origin] = set()
+        self.entered: set[Unit] = set()
+        self.has_shared_marks = False
+        self.depends_on_caller = False
+        self.has_seed_parameter = False
+        self.is_cut_short = False
+        self.statements = 0
+        self.spare = effort.spare
+        self._seed_given = seed_given
+        self.asked_if_seed_given = False
+
+    @property
+    def seed_given(self) -> bool:
+        self.asked_if_seed_given = True
+        return self._seed_given
+
+    def leak(self, marks: Marks, place: Place, outlet: str) -> None:
+        for (origin, mode), trail in (*marks.items(), *self.control.items()):
+            if origin not in self.leaks and (mode != TURN or origin in self.turns):
+                self.leaks[origin] = Leak(origin, trail, place, outlet)
+
+    def turn_marks(self, marks: Marks, older: Value) -> Marks:
+        """The marks of loops that are running now and that began after a collection or object was made."""
+        if not self.turns:
+            return NO_MARKS
+        return {
+            (origin, mode): trail
+            for (origin, mode), trail in marks.items()
+            if mode == TURN and origin in self.turns and origin not in older.born
+        }
+
+    def new(self, value: Value) -> Value:
+        value.born = self.turns
+        return value
+
+    @contextmanager
+    def in_loop(self, order: Marks) -> Iterator[None]:
+        outer = self.turns
+        if order:
+            self.turns = {**outer, **{origin: trail for (origin, _), trail in order.items()}}
+        self.loops += 1
+        try:
+            yield
+        finally:
+            self.turns = outer
+            self.loops -= 1
+
+
+class Frame:
+    """One call, or the body of a module, a class or a comprehension."""
+
+    def __init__(self, run: Run, namespace: Namespace, unit: Unit, parent: Frame | None = None) -> None:
+        self.run = run
+        self.namespace = namespace
+        self.unit = unit
+        self.parent = parent
+        self.variables: dict[str, Value] = {}
+        self.outer_names: dict[str, str] = {}
+        self.returned: Value | None = None
+        self.return_site: Site | None = None
+        self.yielded: Value | None = None
+        self.entry_turns = run.turns
+        self.receiver: Value | None = parent.receiver if parent else None
+        self.owner: Value | None = parent.owner if parent else None
+        self.is_selecting = False
+        """Whether a comparison has picked one turn of a loop, so that the order of the turns does not matter."""
+        self.selected: set[str] = set()
+
+    def place(self, site: Site) -> Place:
+        return self.unit.path, site
+
+    def originate(self, site: Site, kind: str, source: str, cause: str, mode: str = VALUE, generator: str = "") -> Marks:
+        origin = Origin(self.place(site), kind, source, cause, self.unit, generator)
+        self.run.origins.add(origin)
+        return {(origin, mode): None}
+
+    def step(self, value: Value, site: Site) -> Value:
+        """A value that has passed a place. Collections and objects are left alone, since a twin would not be an alias."""
+        if not value.marks or value.parts or value.type not in ("", "int", "float", "text", "path"):
+            return value
+        return value.but(stepped(value.marks, self.place(site)))
+
+
+class Call(NamedTuple):
+    frame: Frame
+    site: Site
+    arguments: tuple[Value, ...] = ()
+    keywords: Mapping[str, Value] = {}
+    is_open: bool = False
+    """Whether `*` or `**` passes arguments that are not known one by one."""
+
+    @property
+    def run(self) -> Run:
+        return self.frame.run
+
+    @property
+    def place(self) -> Place:
+        return self.frame.place(self.site)
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return (*self.arguments, *self.keywords.values())
+
+    @property
+    def first(self) -> Value:
+        return self.arguments[0] if self.arguments else next(iter(self.keywords.values()), None) or Value()
+
+    def argument(self, position: int, keyword: str = "") -> Value | None:
+        return self.arguments[position] if 0 <= position < len(self.arguments) else self.keywords.get(keyword)
+
+    def given(self, position: int, keyword: str = "") -> Value | None:
+        """An argument that is passed, or may be, and is not None."""
+        value = self.argument(position, keyword)
+        if value is None:
+            return Value() if self.is_open else None
+        return None if value.is_none else value
+
+    def with_arguments(self, *arguments: Value) -> Call:
+        return Call(self.frame, self.site, arguments)

@@ -1,0 +1,301 @@
+"""Evaluating statements. Both sides of an undecided branch are taken, and what they leave is joined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from reproof.model.facts.flow import Block, Operation, Site
+from reproof.project.flow import calls, expressions, members, names, objects, operators
+from reproof.project.flow.state import Frame
+from reproof.project.flow.values import (
+    NO_MARKS,
+    ORDER,
+    TURN,
+    VALUE,
+    Marks,
+    Value,
+    constant,
+    holding,
+    item_of,
+    join,
+    only,
+    recast,
+    stepped,
+)
+
+# How a block ended: "return", "break", "continue" or "raise", or None when it ran to its end.
+Ending = str | None
+
+_MOST_STATEMENTS = 100_000
+_DEEPEST_REPEATED_LOOP = 3
+_PICKING = ("==", "is", "<", "<=", ">", ">=")
+
+
+class TooLongError(Exception):
+    """An evaluation has run more statements than any should need."""
+
+
+def execute(frame: Frame, block: Block) -> Ending:
+    run = frame.run
+    run.statements += len(block)
+    if run.statements > _MOST_STATEMENTS:
+        raise TooLongError
+    for statement in block:
+        if ending := _STATEMENTS[statement[0]](frame, statement):
+            return ending
+    return None
+
+
+def assign(frame: Frame, target: Operation, value: Value, site: Site) -> None:
+    kind = target[0]
+    if kind == "name":
+        names.write(frame, target[1], frame.step(_controlled(frame, value), site))
+    elif kind == "attribute":
+        objects.set_attribute(frame, expressions.evaluate(frame, target[1]), target[2], value, site)
+    elif kind == "index":
+        collection, key = (expressions.evaluate(frame, part) for part in target[1:3])
+        members.put(frame, collection, key, value, site)
+    elif kind == "slice":
+        collection = expressions.evaluate(frame, target[1])
+        if not target[2]:
+            operators.forget_order(frame, collection, value.marks)
+        members.extend(frame, collection, value, site)
+    elif kind == "display":
+        _unpack(frame, target[2], value, site)
+
+
+def _controlled(frame: Frame, value: Value) -> Value:
+    is_shared = value.type in ("object", "stream", "generator", "module", "outside", "function")
+    return value if is_shared or not frame.run.control else value.varied().plus(frame.run.control)
+
+
+def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
+    if len(targets) == 1 and value.type == "set":
+        value = holding("list", item_of(value))
+    elif value.type not in ("tuple", "list", "object", ""):
+        value = members.as_list(frame, value, site)
+    is_positional = True
+    for position, target in enumerate(targets):
+        is_positional &= target[0] != "spread"
+        part = members.get(frame, value, constant(position) if is_positional else Value(), site)
+        assign(frame, *((target[1], holding("list", part)) if target[0] == "spread" else (target, part)), site)
+
+
+def _do(frame: Frame, statement: Operation) -> Ending:
+    return "raise" if expressions.evaluate(frame, statement[1]).type == "exit" else None
+
+
+def _assign(frame: Frame, statement: Operation) -> None:
+    _, targets, value, site = statement
+    result = expressions.evaluate(frame, value)
+    for target in targets:
+        assign(frame, target, result, site)
+
+
+def _update(frame: Frame, statement: Operation) -> None:
+    _, target, operator, operand, site = statement
+    old = expressions.evaluate(frame, target)
+    new = operators.accumulate(frame, operator, old, expressions.evaluate(frame, operand), site)
+    if new is not old:
+        assign(frame, target, new, site)
+
+
+def _if(frame: Frame, statement: Operation) -> Ending:
+    _, test, yes, no = statement
+    condition = expressions.evaluate(frame, test)
+    if (truth := expressions.truth_of(frame, test, condition)) is not None:
+        return execute(frame, yes if truth else no)
+    run, variables = frame.run, frame.variables
+    outer = run.control, run.tested, frame.is_selecting
+    run.control = {**run.control, **deciding(condition)} if condition.marks else run.control
+    run.tested += (condition.target if condition.type == "negation" else condition,)
+    selects = test[0] == "compare" and test[1] in _PICKING and bool(only(condition.marks, TURN))
+    frame.is_selecting |= selects
+    before = dict(variables)
+    endings = _branches(frame, (yes, no))
+    if selects:
+        # The greatest count is the same on every run, and which member has it is not.
+        may_tie = condition.grain == "coarse" and test[1] not in ("==", "is")
+        changed = (name for name, value in variables.items() if value is not before.get(name))
+        frame.selected.update(name for name in changed if not (may_tie and variables[name].grain == "whole"))
+    frame.is_selecting = outer[2]
+    # After an early exit, the rest runs only because of the same test. The enclosing loop or call undoes this.
+    if not {"return", "break", "continue"}.intersection(endings):
+        run.control, run.tested = outer[:2]
+    return (endings[0] if endings[0] != "raise" else endings[1]) if all(endings) else None
+
+
+def deciding(condition: Value) -> Marks:
+    return only(condition.marks, VALUE)
+
+
+def _branches(frame: Frame, blocks: tuple[Block, ...]) -> list[Ending]:
+    """Run each block from the same start, and join what they leave."""
+    run, variables = frame.run, frame.variables
+    before, generators = dict(variables), run.generators
+    endings: list[Ending] = []
+    survivors: list[dict[str, Value]] = []
+    seeded = dict(generators)
+    run.branches += 1
+    for block in blocks:
+        run.generators = generators
+        endings.append(execute(frame, block) if block else None)
+        if endings[-1] not in ("return", "raise"):
+            survivors.append(dict(variables) if block else before)
+        # A seed counts if any branch sets it, since which one runs is not known.
+        seeded |= {name: seed for name, seed in run.generators.items() if _is_better(seed, seeded.get(name))}
+        if block:
+            variables.clear()
+            variables.update(before)
+    run.branches -= 1
+    run.generators = seeded
+    if survivors:
+        variables.update(survivors[0])
+        for survivor in survivors[1:]:
+            for name, value in survivor.items():
+                if (known := variables.get(name)) is not value:
+                    variables[name] = join(known, value)
+    return endings
+
+
+def _is_better(seed: Value, known: Value | None) -> bool:
+    return known is None or known.is_none or (not seed.is_none and not seed.marks)
+
+
+def _for(frame: Frame, statement: Operation) -> Ending:
+    _, target, over, block, otherwise, assigned, site = statement
+    run = frame.run
+    listed = members.as_list(frame, expressions.evaluate(frame, over), site)
+    with members.each_turn(frame, listed) as item:
+
+        def turn() -> Ending:
+            run.control = {**run.control, **deciding(listed)} if listed.marks else run.control
+            assign(frame, target, item, site)
+            return execute(frame, block)
+
+        _repeat(frame, turn, assigned)
+    if order := only(listed.marks, ORDER):
+        for name in assigned:
+            if name in frame.variables and name not in frame.selected:
+                frame.variables[name] = members.end_turns(frame.variables[name], order)
+    if otherwise:
+        _branches(frame, (otherwise, ()))
+    return None
+
+
+def _while(frame: Frame, statement: Operation) -> Ending:
+    _, test, block, otherwise, assigned = statement
+    run = frame.run
+
+    def turn() -> Ending:
+        condition = expressions.evaluate(frame, test)
+        if test[0] == "constant" and not condition.truth:
+            return "break"
+        run.control = {**run.control, **deciding(condition)}
+        return execute(frame, block)
+
+    with run.in_loop(NO_MARKS):
+        _repeat(frame, turn, assigned)
+    if otherwise:
+        _branches(frame, (otherwise, ()))
+    return None
+
+
+def _repeat(frame: Frame, turn: Callable[[], Ending], assigned: tuple[str, ...]) -> None:
+    """Run the body of a loop, and once more if something varies, for what one turn leaves to the next."""
+    run, variables = frame.run, frame.variables
+    outer = run.control, run.tested
+    before = {name: variables[name].varied() for name in assigned if name in variables}
+    variables.update(before)
+    ending = turn()
+    if ending in (None, "continue") and run.origins and run.loops <= _DEEPEST_REPEATED_LOOP:
+        turn()
+    for name, value in before.items():
+        variables[name] = join(variables.get(name), value)
+    run.control, run.tested = outer
+
+
+def _try(frame: Frame, statement: Operation) -> Ending:
+    _, block, handlers, last = statement
+    ending = execute(frame, block)
+    is_import = bool(block) and block[0][0] == "import"
+    if handlers and not is_import:
+        endings = _branches(frame, ((), *handlers))
+        ending = ending if all(endings[1:]) else None
+    return execute(frame, last) or ending
+
+
+def _with(frame: Frame, statement: Operation) -> Ending:
+    _, entered, block = statement
+    stdout, managers = frame.run.stdout, []
+    for target, manager, site in entered:
+        value = expressions.evaluate(frame, manager)
+        managers.append((value, site))
+        if target is not None:
+            assign(frame, target, objects.entered(frame, value, site), site)
+        else:
+            objects.entered(frame, value, site)
+    ending = execute(frame, block)
+    for value, site in managers:
+        objects.left(frame, value, site)
+    frame.run.stdout = stdout
+    # A context manager may swallow an exception.
+    return None if ending == "raise" else ending
+
+
+def _return(frame: Frame, statement: Operation) -> Ending:
+    _, value, site = statement
+    result = frame.step(_controlled(frame, expressions.evaluate(frame, value)), site)
+    if frame.run.turns is not frame.entry_turns and not frame.is_selecting:
+        # The first turn to get here decides.
+        first = {key: trail for key, trail in only(result.marks, TURN).items() if key[0] not in frame.entry_turns}
+        result = result.plus(stepped(recast(first, TURN, VALUE), frame.place(site)))
+    frame.returned = join(frame.returned, result)
+    frame.return_site = site
+    return "return"
+
+
+def _leave(frame: Frame, statement: Operation) -> Ending:
+    ending: str = statement[1]
+    return ending
+
+
+def _import(frame: Frame, statement: Operation) -> None:
+    names.bind_import(frame, *statement[1:])
+
+
+def _outer(frame: Frame, statement: Operation) -> None:
+    frame.outer_names.update(dict.fromkeys(statement[2], statement[1]))
+
+
+def _define(frame: Frame, statement: Operation) -> None:
+    frame.variables[statement[1].name] = calls.defined(frame, statement[1])
+
+
+def _class(frame: Frame, statement: Operation) -> None:
+    frame.variables[statement[1].name] = objects.defined(frame, statement[1])
+
+
+def _delete(frame: Frame, statement: Operation) -> None:
+    target = statement[1]
+    if target[0] == "index" and target[2][0] == "constant":
+        expressions.evaluate(frame, target[1]).parts.pop((target[2][1],), None)
+
+
+_STATEMENTS: dict[str, Callable[[Frame, Operation], Ending]] = {
+    "do": _do,
+    "assign": _assign,
+    "update": _update,
+    "if": _if,
+    "for": _for,
+    "while": _while,
+    "try": _try,
+    "with": _with,
+    "return": _return,
+    "leave": _leave,
+    "import": _import,
+    "outer": _outer,
+    "define": _define,
+    "class": _class,
+    "delete": _delete,
+}

@@ -1,0 +1,248 @@
+"""Abstract values, and the marks that say how and why one varies."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from reproof.model.facts.flow import Hint, Site, Unit
+
+Place = tuple[str, Site]
+# A step, and the trail before it.
+Trail = tuple[Place, "Trail"] | None
+
+
+class Origin(NamedTuple):
+    """A place where something starts to vary. `cause` picks the wording of the finding."""
+
+    place: Place
+    kind: str
+    source: str
+    cause: str
+    home: Unit
+    """The code that made the varying thing. For a set, that is not always where it is iterated."""
+    generator: str = ""
+
+
+VALUE = "value"
+"""The value itself differs between runs."""
+ORDER = "order"
+"""A collection has the same members on each run, in another order."""
+TURN = "turn"
+"""The value belongs to one turn of a loop whose turns come in varying order. It means nothing outside that loop."""
+
+Marks = Mapping[tuple[Origin, str], Trail]
+NO_MARKS: Marks = {}
+
+VARIABLE: Any = object()
+"""Stands in for the constant of a value that has none."""
+OPTIONAL: Any = object()
+"""As VARIABLE, and the value may also be None."""
+
+# The keys of `Value.parts` are attribute names, 1-tuples for constant keys and positions, and these two.
+ITEM = ()
+KEY = 0
+
+SEQUENCES = ("list", "tuple")
+COLLECTIONS = ("list", "tuple", "set", "dict")
+CALLABLES = ("function", "class", "outside", "partial", "choice")
+_DEEPEST = 5
+_MOST_CHOICES = 12
+_HINTED_TYPES = {"str": "text", "bytes": "text", "int": "int", "bool": "int", "float": "float", "Path": "path"}
+_HINTED_SEQUENCES = frozenset({"list", "tuple", "sequence", "iterable", "iterator", "collection"})
+
+
+class Value:
+    """What is known about a value. Collections and objects change in place, so aliases see the change.
+
+    `target` depends on the type: what a function, class or module stands for, the class of an object, where a set was
+    made, where a stream leads, or the library that a value of no known type came from. `grain` is "whole" for a member
+    of a collection, which no other member equals, and "coarse" for a result that many inputs share. `born` holds the
+    loops of varying order in one turn of which a collection or an object was made.
+    """
+
+    __slots__ = ("born", "constant", "grain", "marks", "parts", "target", "type")
+
+    def __init__(self, kind: str = "", marks: Marks = NO_MARKS, target: Any = None, constant: Any = VARIABLE) -> None:
+        self.type = kind
+        self.marks = marks
+        self.target = target
+        self.constant = constant
+        self.parts: dict[Any, Value] = {}
+        self.grain = ""
+        self.born: Container[Origin] = ()
+
+    def but(self, marks: Marks) -> Value:
+        """A twin with other marks, which shares this value's parts."""
+        twin = Value(self.type, marks, self.target, self.constant)
+        twin.parts, twin.grain, twin.born = self.parts, self.grain, self.born
+        return twin
+
+    def plus(self, marks: Marks) -> Value:
+        return self.but({**marks, **self.marks}) if marks else self
+
+    def absorb(self, marks: Marks) -> None:
+        if marks:
+            self.marks = {**marks, **self.marks}
+
+    def grained(self, grain: str) -> Value:
+        twin = self.but(self.marks)
+        twin.grain = grain
+        return twin
+
+    def varied(self) -> Value:
+        """This value, no longer known to be a constant."""
+        if not self.is_constant:
+            return self
+        return Value("", self.marks) if self.constant is None else Value(self.type, self.marks)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.constant is not VARIABLE and self.constant is not OPTIONAL
+
+    @property
+    def is_none(self) -> bool:
+        return self.constant is None
+
+    @property
+    def library(self) -> str:
+        if self.type == "path":
+            return "pathlib"
+        return self.target.partition(".")[0] if self.type in ("", "outside") and self.target else ""
+
+    @property
+    def truth(self) -> bool | None:
+        if self.is_constant:
+            return bool(self.constant)
+        is_always_true = self.type in ("function", "class", "module", "generator") and self.constant is VARIABLE
+        return True if is_always_true else None
+
+
+def constant(value: object) -> Value:
+    kind = "none" if value is None else "text" if isinstance(value, str) else "int"
+    return Value(kind, NO_MARKS, None, value)
+
+
+def holding(kind: str, item: Value | None, marks: Marks = NO_MARKS) -> Value:
+    collection = Value(kind, marks)
+    if item is not None:
+        collection.parts[ITEM] = item
+    return collection
+
+
+def row(*items: Value) -> Value:
+    made = Value("tuple")
+    made.parts = {(position,): item for position, item in enumerate(items)}
+    return made
+
+
+def hinted(hint: Hint) -> Value:
+    """A value of which only its annotation is known."""
+    first, *rest = [name for name in hint if name not in ("Optional", "None")] or [""]
+    folded = first.lower()
+    if folded in _HINTED_SEQUENCES:
+        value = holding("list", hinted(tuple(rest)))
+    elif folded in ("dict", "mapping"):
+        value = holding("dict", hinted(tuple(rest[1:])))
+        value.parts[KEY] = hinted(tuple(rest[:1]))
+    else:
+        value = Value(_HINTED_TYPES.get(first, ""), target="pandas" if first in ("DataFrame", "Series") else None)
+    value.constant = OPTIONAL
+    return value
+
+
+def join(first: Value | None, second: Value | None, depth: int = 0) -> Value:
+    """What is known of a value that may be either."""
+    if first is None or second is None or first is second:
+        return first or second or Value()
+    if first.type in CALLABLES and second.type in CALLABLES and first.target != second.target:
+        return _choice(first, second)
+    if _says_more(second, first):
+        first, second = second, first
+    joined = first.but({**second.marks, **first.marks} if second.marks else first.marks)
+    if first.constant is not second.constant and first.constant != second.constant:
+        is_optional = first.constant is OPTIONAL or second.constant is OPTIONAL or second.is_none or not second.type
+        joined.constant = OPTIONAL if is_optional else VARIABLE
+    if first.grain != second.grain:
+        joined.grain = ""
+    if second.parts and second.parts is not first.parts and depth < _DEEPEST:
+        joined.parts = {**second.parts, **first.parts}
+        for name in first.parts.keys() & second.parts.keys():
+            joined.parts[name] = join(first.parts[name], second.parts[name], depth + 1)
+    return joined
+
+
+def _says_more(one: Value, other: Value) -> bool:
+    return (bool(one.type) and other.type in ("", "none") and not one.is_none) or other.is_none
+
+
+def _choice(*callables: Value) -> Value:
+    options = [option for each in callables for option in (each.target if each.type == "choice" else (each,))]
+    return Value("choice", target=tuple(dict.fromkeys(options))[:_MOST_CHOICES])
+
+
+def join_all(values: Iterable[Value]) -> Value | None:
+    joined = None
+    for value in values:
+        joined = join(joined, value)
+    return joined
+
+
+def item_of(collection: Value) -> Value | None:
+    """Any member of a sequence or a set, or any value of a dict. None when it is known to have none."""
+    parts = collection.parts
+    item = join_all([part for name, part in parts.items() if type(name) is tuple])
+    if item is not None and collection.type == "list" and len(parts) > 1:
+        # From here on the members are one value, so that a change to it is seen through the list.
+        parts.clear()
+        parts[ITEM] = item
+    return item
+
+
+def within(value: Value) -> Iterator[Value]:
+    """A value and all that it holds."""
+    level, seen = [value], {id(value)}
+    for _ in range(_DEEPEST):
+        yield from level
+        level = [part for each in level for part in each.parts.values() if id(part) not in seen]
+        if not level:
+            return
+        seen.update(map(id, level))
+
+
+def marks_in(*values: Value) -> Marks:
+    marks: dict[tuple[Origin, str], Trail] = {}
+    for value in values:
+        for each in within(value) if value.parts else (value,):
+            if each.marks:
+                marks = {**each.marks, **marks}
+    return marks
+
+
+def is_text(value: Value | None) -> bool:
+    """Whether a value's hash depends on the hash seed."""
+    if value is None:
+        return False
+    if value.type in ("tuple", "set", "object"):
+        return any(each.type in ("text", "path") for each in within(value))
+    return value.type in ("text", "path")
+
+
+def only(marks: Marks, *modes: str) -> Marks:
+    return marks and {key: trail for key, trail in marks.items() if key[1] in modes}
+
+
+def without_kinds(marks: Marks, *kinds: str) -> Marks:
+    return marks and {key: trail for key, trail in marks.items() if key[0].kind not in kinds}
+
+
+def recast(marks: Marks, old: str, new: str) -> Marks:
+    return marks and {(origin, new if mode == old else mode): trail for (origin, mode), trail in marks.items()}
+
+
+def stepped(marks: Marks, place: Place) -> Marks:
+    return marks and {key: (place, trail) for key, trail in marks.items()}
+
+
+def origins_of(marks: Marks, mode: str) -> set[Origin]:
+    return {origin for origin, each in marks if each == mode}

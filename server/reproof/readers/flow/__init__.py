@@ -1,0 +1,43 @@
+"""Reduces a Python file or a notebook to a `ModuleFlow`. It runs only when a claim or a profile asks for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reproof.model.facts.flow import ModuleFlow, Operation
+from reproof.model.text import Source, Text
+from reproof.readers.flow.statements import Statements
+from reproof.syntax import python
+
+
+def read(source: Source) -> Iterator[ModuleFlow]:
+    is_notebook = source.path.lower().endswith(".ipynb")
+    reducer = Statements(source.path, is_notebook=is_notebook)
+    body: list[Operation] = []
+    for text in _cells(source) if is_notebook else [source]:
+        body += reducer.top_level(text, python.parse(text))
+    units = (reducer.close_unit("", ""), *reducer.units)
+    is_ascii = is_notebook or source.text.isascii()
+    yield ModuleFlow(
+        path=source.path,
+        body=tuple(body),
+        units=units,
+        words=frozenset().union(*(unit.words for unit in units)),
+        size=reducer.size,
+        imports=tuple(dict.fromkeys(reducer.imports)),
+        renames=tuple(dict.fromkeys(reducer.renames)),
+        rebound=frozenset(reducer.rebound),
+        exports=frozenset(reducer.exports),
+        has_main_guard=reducer.has_main_guard or is_notebook,
+        flaw=reducer.flaw,
+        line_starts=() if is_notebook else tuple(source.line_starts),
+        continuation_bytes=() if is_ascii else tuple(at.start() for at in re.finditer(rb"[\x80-\xbf]", source.utf8)),
+        cell_spans=tuple(reducer.cell_spans),
+    )
+
+
+def _cells(source: Source) -> list[Text]:
+    from reproof.syntax.notebook import code_cells
+
+    return [cell.python() for cell in code_cells(source)]

@@ -1,0 +1,332 @@
+"""Expressions as operations.
+
+    ("constant", value)                  ("typed", type)                    ("name", name)
+    ("attribute", of, name, site)        ("index", of, key, site)           ("slice", of, bounds, site)
+    ("call", callee, arguments, keywords, site)                             ("spread", value, site)
+    ("binary", operator, left, right, site)                                 ("compare", operator, left, right)
+    ("not", value)    ("logic", is_and, left, right)    ("choose", test, yes, no)    ("blend", parts)
+    ("format", parts, site)              ("display", type, items, site)     ("dict", pairs, site)
+    ("collect", type, block, site)       ("yield", value, site)             ("bind", name, value, site)
+    ("function", Function)
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from sys import intern
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from reproof.model.facts.flow import SITE_BITS, Block, Function, Hint, Operation, Parameter, Site
+from reproof.model.text import Span, Text
+from reproof.syntax import python
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+UNKNOWN: Operation = ("typed", "")
+NONE: Operation = ("constant", None)
+_TEXT: Operation = ("typed", "text")
+_LITERALS: dict[str, Operation] = {
+    "true": ("constant", True),
+    "false": ("constant", False),
+    "none": NONE,
+    "float": ("typed", "float"),
+}
+_COLLECTIONS = {"list": "list", "set": "set", "tuple": "tuple", "expression_list": "tuple"}
+_COLLECTIONS |= {"pattern_list": "tuple", "tuple_pattern": "tuple", "list_pattern": "tuple"}
+_COMPREHENSIONS = {"list_comprehension": "list", "generator_expression": "list"}
+_COMPREHENSIONS |= {"set_comprehension": "set", "dictionary_comprehension": "dict"}
+# Only what could be a key, a mode or an option's name is kept.
+_SHORT_STRING = re.compile(r"[\w:.|+-]{0,24}")
+_NAMES = re.compile(r"\w+(?![\w.])")
+_LONGEST_DISPLAY = 64
+
+
+def parts_of(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra or child.is_error]
+
+
+class Expressions:
+    def __init__(self, path: str, *, is_notebook: bool) -> None:
+        self.path = path
+        self.cell_spans: list[Span] = []
+        self.words: set[str] = set()
+        self.calls: set[str] = set()
+        self.assigned: list[str] = []
+        self.has_yield = False
+        self._is_notebook = is_notebook
+        self._borrowed_site: Site | None = None
+        self.begin(Text(path, ""))
+
+    def begin(self, text: Text) -> None:
+        self.text = text
+        self._ascii = text.text if text.text.isascii() else ""
+
+    def source(self, node: Node) -> str:
+        return self._ascii[node.start_byte : node.end_byte] if self._ascii else python.source_of(self.text, node)
+
+    def site(self, node: Node) -> Site:
+        if self._borrowed_site is not None:
+            return self._borrowed_site
+        if self._is_notebook:
+            self.cell_spans.append(python.span_of(self.text, node))
+            return len(self.cell_spans) - 1
+        return node.start_byte << SITE_BITS | node.end_byte
+
+    def expression(self, node: Node | None) -> Operation:
+        if node is None:
+            return UNKNOWN
+        kind = node.type
+        if kind == "identifier":
+            name = intern(self.source(node))
+            self.words.add(name)
+            return "name", name
+        if reduce := self._BY_TYPE.get(kind):
+            return reduce(self, node)
+        return _LITERALS.get(kind) or self._blend(node)
+
+    def field(self, node: Node, name: str) -> Operation:
+        return self.expression(node.child_by_field_name(name))
+
+    def target(self, node: Node | None) -> Operation:
+        """An expression that is assigned to."""
+        target = self.expression(node)
+        pending = [target]
+        for each in pending:
+            if each[0] == "name":
+                self.assigned.append(each[1])
+            elif each[0] in ("display", "spread"):
+                pending += each[2] if each[0] == "display" else each[1:2]
+        return target
+
+    def hint(self, node: Node | None) -> Hint:
+        return () if node is None else tuple(map(intern, _NAMES.findall(self.source(node))[:6]))
+
+    def parameters(self, node: Node | None) -> tuple[Parameter, ...]:
+        parameters = []
+        kind = ""
+        for child in parts_of(node) if node else ():
+            if child.type == "keyword_separator":
+                kind = "keyword"
+            elif child.type != "positional_separator":
+                is_bare = child.type == "identifier" or child.type.endswith("pattern")
+                written = self.source(child if is_bare else child.named_child(0) or child)
+                name = intern(written.lstrip("* "))
+                stars = written[: len(written) - len(name)].strip()
+                default = None if is_bare else child.child_by_field_name("value")
+                hint = () if is_bare else self.hint(child.child_by_field_name("type"))
+                parameters.append(Parameter(name, stars or kind, default and self.expression(default), hint))
+                kind = "keyword" if stars else kind
+        return tuple(parameters)
+
+    def _blend(self, node: Node) -> Operation:
+        return "blend", tuple(map(self.expression, parts_of(node)))
+
+    def _inner(self, node: Node) -> Operation:
+        parts = parts_of(node)
+        return self.expression(parts[0]) if parts else UNKNOWN
+
+    def _integer(self, node: Node) -> Operation:
+        written = self.source(node)
+        return ("constant", int(written)) if len(written) < 12 and written.isdecimal() else ("typed", "int")
+
+    def _string(self, node: Node) -> Operation:
+        written = self.source(node)
+        if written[0] not in "'\"" and "{" in written:
+            fields = [part for part in node.named_children if part.type == "interpolation"]
+            if fields:
+                return "format", tuple(self.field(part, "expression") for part in fields), self.site(node)
+        if len(written) < 32 and _SHORT_STRING.fullmatch(value := written.lstrip("rRbBuUfF").strip("'\"")):
+            return "constant", value
+        return _TEXT
+
+    def _strings(self, node: Node) -> Operation:
+        formats = tuple(part for part in map(self.expression, parts_of(node)) if part[0] == "format")
+        return ("format", formats, self.site(node)) if formats else _TEXT
+
+    def _attribute(self, node: Node) -> Operation:
+        name = self.source(node.child_by_field_name("attribute") or node)
+        self.words.add(intern("." + name))
+        return "attribute", self.expression(node.child(0)), intern(name), self.site(node)
+
+    def _subscript(self, node: Node) -> Operation:
+        of, *keys = parts_of(node)
+        if len(keys) == 1 and keys[0].type == "slice":
+            return "slice", self.expression(of), tuple(map(self.expression, parts_of(keys[0]))), self.site(node)
+        key = self.expression(keys[0]) if len(keys) == 1 else ("blend", tuple(map(self.expression, keys)))
+        return "index", self.expression(of), key, self.site(node)
+
+    def _call(self, node: Node) -> Operation:
+        callee = self.expression(node.child(0))
+        if callee[0] == "spread":
+            # The grammar reads `*f(x)` in a display as a call of `*f`.
+            return "spread", self._call_of(callee[1], node), self.site(node)
+        return self._call_of(callee, node)
+
+    def _call_of(self, callee: Operation, node: Node) -> Operation:
+        listed = node.child_by_field_name("arguments")
+        nodes = [] if listed is None else parts_of(listed) if listed.type == "argument_list" else [listed]
+        if callee[0] == "name":
+            self.calls.add(callee[1])
+            if callee[1] in ("eval", "exec") and nodes and (code := self._literal_code(nodes[0], node)):
+                return code
+        elif callee[0] == "attribute":
+            self.calls.add(callee[2])
+        arguments, keywords = [], []
+        for child in nodes:
+            kind = child.type
+            if kind == "keyword_argument":
+                keywords.append((intern(self.source(child.child(0) or child)), self.field(child, "value")))
+            elif kind == "dictionary_splat":
+                keywords.append(("", self._inner(child)))
+            else:
+                arguments.append(self.expression(child))
+        if callee[0] == "name" and len(arguments) > 1 and callee[1] == "getattr" and _is_name(arguments[1]):
+            self.words.add("." + arguments[1][1])
+        elif arguments and _is_name(arguments[0]) and ("__import__" in callee or "import_module" in callee):
+            self.words.update(arguments[0][1].split("."))
+        return "call", callee, tuple(arguments), tuple(keywords), self.site(node)
+
+    def _literal_code(self, literal: Node, call: Node) -> Operation | None:
+        """What `eval` of a plain string stands for. Everything in it is cited at the call."""
+        if literal.type != "string" or literal.named_child_count != 3 or self._borrowed_site is not None:
+            return None
+        code = Text(self.path, self.source(literal.named_children[1]).strip())
+        root = python.parse(code)
+        if literal.named_children[1].type != "string_content" or root.has_error:
+            return None
+        outer, self._borrowed_site = self.text, self.site(call)
+        self.begin(code)
+        try:
+            return self.embedded(root)
+        finally:
+            self.begin(outer)
+            self._borrowed_site = None
+
+    def embedded(self, root: Node) -> Operation:
+        raise NotImplementedError
+
+    def _spread(self, node: Node) -> Operation:
+        return "spread", self._inner(node), self.site(node)
+
+    def _binary(self, node: Node) -> Operation:
+        operator = node.child_by_field_name("operator")
+        left, right = self.field(node, "left"), self.field(node, "right")
+        if _is_view(left) or _is_view(right):
+            self.words.add("set")
+        return "binary", intern(operator.type if operator else ""), left, right, self.site(node)
+
+    def _unary(self, node: Node) -> Operation:
+        value = self.field(node, "argument")
+        is_negative_literal = value[0] == "constant" and type(value[1]) is int and self.source(node)[0] == "-"
+        return ("constant", -value[1]) if is_negative_literal else value
+
+    def _not(self, node: Node) -> Operation:
+        return "not", self.field(node, "argument")
+
+    def _logic(self, node: Node) -> Operation:
+        operator = node.child_by_field_name("operator")
+        return "logic", bool(operator and operator.type == "and"), self.field(node, "left"), self.field(node, "right")
+
+    def _compare(self, node: Node) -> Operation:
+        operands = list(map(self.expression, parts_of(node)))
+        operator = node.child_by_field_name("operators")
+        if len(operands) != 2 or operator is None:
+            return "compare", "<", ("blend", tuple(operands)), UNKNOWN
+        return "compare", intern(operator.type), *operands
+
+    def _choose(self, node: Node) -> Operation:
+        yes, test, no, *_ = (*map(self.expression, parts_of(node)), UNKNOWN, UNKNOWN, UNKNOWN)
+        return "choose", test, yes, no
+
+    def _display(self, node: Node) -> Operation:
+        kind, items = _COLLECTIONS[node.type], tuple(map(self.expression, parts_of(node)))
+        if kind == "set":
+            self.words.add("set")
+        if len(items) > _LONGEST_DISPLAY:
+            items = _without_repeats(items)
+        return "display", kind, items, self.site(node)
+
+    def _dictionary(self, node: Node) -> Operation:
+        pairs = tuple(self._pair(part) if part.type == "pair" else (None, self._inner(part)) for part in parts_of(node))
+        if len(pairs) > _LONGEST_DISPLAY:
+            pairs = tuple(dict.fromkeys((key and _typed(key), _typed(value)) for key, value in pairs))
+        return "dict", pairs, self.site(node)
+
+    def _pair(self, node: Node) -> tuple[Operation, Operation]:
+        return self.field(node, "key"), self.field(node, "value")
+
+    def _comprehension(self, node: Node) -> Operation:
+        kind, site = _COMPREHENSIONS[node.type], self.site(node)
+        element, *clauses = parts_of(node)
+        item = ("display", "tuple", self._pair(element), site) if element.type == "pair" else self.expression(element)
+        block: Block = (("do", ("yield", item, site)),)
+        for clause in reversed(clauses):
+            if clause.type == "for_in_clause":
+                over = clause.child_by_field_name("right") or clause
+                target = self.target(clause.child_by_field_name("left"))
+                block = (("for", target, self.expression(over), block, (), (), self.site(over)),)
+            else:
+                block = (("if", self._inner(clause), block, ()),)
+        if kind == "set":
+            self.words.add("set")
+        return "collect", kind, block, site
+
+    def _yield(self, node: Node) -> Operation:
+        self.has_yield = True
+        is_delegated = any(child.type == "from" for child in node.children)
+        return "yield", self._spread(node) if is_delegated else self._inner(node), self.site(node)
+
+    def _bind(self, node: Node) -> Operation:
+        name = self.target(node.child_by_field_name("name"))
+        return "bind", name, self.field(node, "value"), self.site(node)
+
+    def _lambda(self, node: Node) -> Operation:
+        site, parameters = self.site(node), self.parameters(node.child_by_field_name("parameters"))
+        self.assigned += (parameter.name for parameter in parameters)
+        return "function", Function("", site, parameters, (("return", self.field(node, "body"), site),), 1)
+
+    _BY_TYPE: ClassVar[dict[str, Callable[[Any, Node], Operation]]] = {
+        "integer": _integer,
+        "string": _string,
+        "concatenated_string": _strings,
+        "attribute": _attribute,
+        "subscript": _subscript,
+        "call": _call,
+        "binary_operator": _binary,
+        "unary_operator": _unary,
+        "not_operator": _not,
+        "boolean_operator": _logic,
+        "comparison_operator": _compare,
+        "conditional_expression": _choose,
+        "dictionary": _dictionary,
+        "yield": _yield,
+        "named_expression": _bind,
+        "lambda": _lambda,
+        **dict.fromkeys(("list_splat", "list_splat_pattern"), _spread),
+        **dict.fromkeys(("parenthesized_expression", "await", "as_pattern_target", "as_pattern"), _inner),
+        **dict.fromkeys(_COLLECTIONS, _display),
+        **dict.fromkeys(_COMPREHENSIONS, _comprehension),
+    }
+
+
+def _is_name(operation: Operation) -> bool:
+    return operation[0] == "constant" and isinstance(operation[1], str)
+
+
+def _is_view(operation: Operation) -> bool:
+    """Whether this is `x.keys()` or `x.items()`, on which an operator makes a set."""
+    return operation[0] == "call" and operation[1][0] == "attribute" and operation[1][2] in ("keys", "items")
+
+
+def _typed(operation: Operation) -> Operation:
+    if operation[0] != "constant":
+        return operation
+    return _TEXT if isinstance(operation[1], str) else ("typed", "int")
+
+
+def _without_repeats(items: Block) -> Block:
+    """A long table of literals says no more than two of each type."""
+    distinct = tuple(dict.fromkeys(map(_typed, items)))
+    return (*distinct, distinct[0])

@@ -1,0 +1,84 @@
+"""Claims that output repeats: RC600 to RC603."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from reproof.catalog.index import built_in
+from reproof.model.facts.claims import Claim
+from reproof.model.facts.common import Gap
+from reproof.model.finding import Hit
+from reproof.project import claims
+from reproof.project.claims import Evidence
+from reproof.project.view import Project
+from reproof.rules.registry import needs, rule
+
+_OUTLETS = {"stdout": "standard output", "file": "a written file", "return": "what a public function returns"}
+_SEEDS = {"random": "random.seed", "torch": "torch.manual_seed"}
+
+
+@needs(claims.READER, "documented-deterministic-false", "documented-deterministic-false-test-only")
+def _files_for_claims(project: Project) -> Iterable[str]:
+    return claims.files_to_read(project) if project.all(Claim) else ()
+
+
+@needs(claims.READER, "unrepeatable-result")
+def _files_for_artifact(project: Project) -> Iterable[str]:
+    return claims.files_to_read(project) if project.is_artifact else ()
+
+
+@rule("documented-deterministic-false")
+def claim_contradicted(project: Project) -> Iterator[Hit | Gap]:
+    if project.all(Claim):
+        audit = claims.audit_of(project)
+        yield from (_hit(evidence) for evidence in audit.in_code if evidence.claims)
+        yield from audit.gaps
+
+
+@rule("documented-deterministic-false-test-only")
+def claim_contradicted_in_tests(project: Project) -> Iterator[Hit | Gap]:
+    if project.all(Claim):
+        audit = claims.audit_of(project)
+        yield from map(_hit, audit.in_tests)
+        yield from audit.gaps
+
+
+@rule("documented-claim-without-source")
+def claim_without_source(project: Project) -> Iterator[Hit]:
+    if project.all(Claim) and not (project.tree.python_files or project.tree.notebooks):
+        by_family: dict[str, list[Claim]] = {}
+        for claim in claims.claims_of(project):
+            by_family.setdefault(claim.family, []).append(claim)
+        for family, (first, *others) in by_family.items():
+            related = {"claim": [claim.at for claim in others]}
+            yield Hit(first.at, related=related, key=family, promise=first.sentence, family=family)
+
+
+@rule("unrepeatable-result")
+def unrepeatable_result(project: Project) -> Iterator[Hit | Gap]:
+    audit = claims.audit_of(project)
+    yield from (_hit(evidence) for evidence in audit.in_code if not evidence.claims)
+    yield from audit.gaps
+
+
+def _hit(evidence: Evidence) -> Hit:
+    """The three rules say the same of a cause, so they share the variants of RC603."""
+    name = evidence.source
+    source = name if " " in name else f"{name.removeprefix('builtins.')}()"
+    seed = _SEEDS.get(evidence.generator, "numpy.random.seed")
+    values = {"kind": evidence.kind, "source": source, "seed": seed, "outlet": _OUTLETS[evidence.outlet]}
+    related = {"flow": evidence.steps, "output": (evidence.output,)}
+    if evidence.claims:
+        wording, claim = built_in()["RC603"].variants[evidence.cause], evidence.claims[0]
+        values |= {"cause": wording["message"].format(**values), "action": wording["suggestion"].format(**values)}
+        values |= {"promise": claim.sentence, "family": claim.family}
+        related = {"claim": tuple(claim.at for claim in evidence.claims), **related}
+    hit = Hit(
+        evidence.at,
+        related=related,
+        variant=None if evidence.claims else evidence.cause,
+        key=f"{evidence.kind} {name} {evidence.scope}",
+        evidence=f"{evidence.kind} {source}",
+    )
+    hit.values = values
+    return hit
