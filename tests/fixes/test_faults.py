@@ -138,6 +138,22 @@ def test_another_writer_at_any_step_never_loses_its_bytes(tmp_path):
     assert seen == {0, 5, 7}
 
 
+def test_ctrl_c_at_any_step_of_the_write_leaves_the_old_bytes(tmp_path, state_folder):
+    for step, root, start in fresh_projects(tmp_path):
+
+        def interrupt(number, step=step):
+            if number == step:
+                raise KeyboardInterrupt
+
+        with stepping(interrupt):
+            code = apply(root, IGNORES, *QUICK)[0]
+        if code == 0:
+            break
+        assert (code, (root / IGNORES.path).read_bytes()) == (130, IGNORES.old), step
+        assert_clean_after_next_run(root, start, state_folder)
+    assert step > FEWEST_STEPS
+
+
 def failing_rescan(monkeypatch, root, fault):
     real = Scanner.scan
 

@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     two.add_argument("baseline", metavar="BASELINE", help="a baseline, or an earlier report")
     two.add_argument("report", metavar="REPORT", help="the later report")
     two.add_argument("--fail-on", choices=SEVERITIES, help="exit 2 if a new finding is at least this bad")
+    two.add_argument("--verbose", action="store_true", help="list every change")
     documents.add_arguments(two)
 
     trend = actions.add_parser("trend", help="tabulate three or more reports")

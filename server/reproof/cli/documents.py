@@ -21,7 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("text", "json", "markdown"), default="text", help="what goes to stdout (default: text)"
     )
-    parser.add_argument("--verbose", action="store_true", help="list everything, folding nothing")
 
 
 def publish(document: Document, places: tuple[outputs.Output, outputs.Output], chosen_format: str) -> None:

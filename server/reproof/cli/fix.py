@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import sys
 from contextlib import redirect_stdout, suppress
 
 from reproof.cli import documents, options, outputs
-from reproof.engine.result import Report
 from reproof.engine.scanner import project_root
 from reproof.fixes import gate, history
 from reproof.model.errors import ReproofError
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--verify", action="store_true", help="run reproduce after --apply (runs the project's code)")
     parser.add_argument("--network", action="store_true", help="let the install of --verify reach the package index")
     documents.add_arguments(parser)
+    parser.add_argument("--verbose", action="store_true", help="also show the backup and git's state")
     options.add_selection(parser)
 
 
@@ -61,7 +62,11 @@ def run(arguments: argparse.Namespace) -> int:
         result, report = gate.fix(
             scanner, overrides, arguments.suggestion, apply=arguments.apply, expect_sha256=arguments.expect_sha256
         )
-    _publish(root, result, report, places, arguments.format)
+    text = fix_result.fix_text(result, report, Style.of(sys.stdout), verbose=arguments.verbose)
+    document = documents.Document(
+        fix_result.fix_json(root, result, report), fix_result.fix_markdown(result, report), list(text)
+    )
+    _publish(root, result, document, places, arguments.format)
     if not result.succeeded:
         return _FAILURE_CODES[result.status]
     return _reproduce(root, arguments) if arguments.verify else 0
@@ -78,13 +83,8 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 
 def _publish(
-    root: str, result: FixResult, report: Report | None, places: tuple[outputs.Output, outputs.Output], form: str
+    root: str, result: FixResult, document: documents.Document, places: tuple[outputs.Output, outputs.Output], form: str
 ) -> None:
-    document = documents.Document(
-        fix_result.fix_json(root, result, report),
-        fix_result.fix_markdown(result, report),
-        fix_result.fix_text(result, report, Style.of(sys.stdout)),
-    )
     try:
         documents.publish(document, places, form)
     except (ReproofError, OSError) as error:
@@ -94,8 +94,8 @@ def _publish(
         with suppress(OSError):
             print(f"reproof: {for_terminal(str(error))}", file=sys.stderr)
             documents.show(document, form, [])
-    else:
-        if result.record_id and result.action == "apply":
+    finally:
+        if result.record_id and result.action == "apply" and os.path.isfile(places[1].path):
             history.annotate(root, result.record_id, report_path=places[1].path)
 
 

@@ -15,6 +15,7 @@ from reproof.report.suggestions import suggestions_json, suggestions_markdown, s
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_path(parser)
     documents.add_arguments(parser)
+    parser.add_argument("--verbose", action="store_true", help="list every suggestion")
     options.add_selection(parser)
     parser.add_argument("--fail-on", choices=SEVERITIES, help="exit 2 if a finding is at least this bad")
 

@@ -61,6 +61,9 @@ class Target(NamedTuple):
         """True when no temporary file is left."""
         with suppress(OSError, UnreadableError):
             self._check_place()
+            if os.name == "nt":
+                # Windows does not delete a read-only file.
+                os.chmod(self._temporary(tag), stat.S_IWRITE)
             os.unlink(self._temporary(tag))
         return not os.path.lexists(self._temporary(tag))
 

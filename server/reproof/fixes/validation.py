@@ -38,7 +38,7 @@ def _blind_spot(report: Report, code: str, path: str) -> str | None:
         return f"{code} is switched off"
     if path in report.project.unread or path in report.project.tree.opaque:
         return f"{path} could not be read in full"
-    return next((gap.reason for gap in report.gaps if gap.status == "error" and code in gap.reason), None)
+    return next((gap.reason for gap in report.gaps if (gap.path, gap.status) == (".", "error")), None)
 
 
 def harms(fixed: Finding, path: str, before: Report, after: Report) -> Iterator[str]:

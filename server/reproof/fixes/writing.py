@@ -12,6 +12,9 @@ from reproof.fixes.target import ChangedError, Target
 from reproof.model.errors import cause_of
 from reproof.model.suggestion import FixResult, Suggestion, Validation
 from reproof.store.fix_records import BACKUP, RECORD, Record, Records, State, new_id
+from reproof.workspace.files import Stamp
+
+_STATES: dict[str, State] = {"APPLIED": "APPLIED", "ROLLED_BACK": "ROLLED_BACK", "ROLLBACK_FAILED": "ROLLBACK_FAILED"}
 
 
 class Write:
@@ -31,25 +34,37 @@ class Write:
         self._target = Target(scanner.root, patch.path)
 
     def run(self, gated: FixResult) -> tuple[FixResult, Report]:
+        """The result, and the scan that matches what the file then holds."""
         root, path = self._target
         with self._records.locked():
             notices = tuple(history.settle(self._records))
             stamps = surroundings.stamps_of(root, self._before.project.tree)
             gated = gated._replace(messages=notices, git_before=surroundings.git_view(root, path))
             try:
-                record = self._backed_up(gated)
-                result = self._attempt(record)
+                result = self._recorded(self._backed_up(gated), stamps)
             except ChangedError as error:
-                return gated._replace(status="STALE", reason=str(error), precondition_passed=False), self._before
-            others = surroundings.changed_since(root, stamps, self._newest.project.tree) - {path}
-            result = result._replace(
-                git_after=surroundings.git_view(root, path), unexpected_paths=tuple(sorted(others))
-            )
-            states: dict[str, State] = {"APPLIED": "APPLIED", "ROLLED_BACK": "ROLLED_BACK"}
-            state = states.get(result.status, "ROLLBACK_FAILED")
-            if not history.close(self._records, record._replace(state=state, result=result)):
-                result = result._replace(messages=(*notices, "The next fix or verify finishes the clean-up."))
+                result = gated._replace(status="STALE", reason=str(error), precondition_passed=False)
         return result, self._newest if result.status == "APPLIED" else self._before
+
+    def _recorded(self, record: Record, stamps: dict[str, Stamp | None]) -> FixResult:
+        root, path = self._target
+        try:
+            result = self._attempt(record)
+            others = surroundings.changed_since(root, stamps, self._newest.project.tree) - {path}
+            git_after = surroundings.git_view(root, path)
+            return self._closed(record, result._replace(git_after=git_after, unexpected_paths=tuple(sorted(others))))
+        except ChangedError:
+            if self._target.discard_temporary(record.id):
+                self._records.remove(record.id)
+            raise
+        except BaseException:
+            self._closed(record, self._undone(record, record.result, "the fix was cancelled"))
+            raise
+
+    def _closed(self, record: Record, result: FixResult) -> FixResult:
+        if history.close(self._records, record._replace(state=_STATES[result.status], result=result)):
+            return result
+        return result._replace(messages=(*result.messages, "The next fix or verify finishes the clean-up."))
 
     def _backed_up(self, gated: FixResult) -> Record:
         patch, finding = self._patch, self._suggestion.finding
@@ -88,16 +103,9 @@ class Write:
             self._target.swap(self._old, self._new, record.mode, record.id)
             checks, fault = self._validated(record)
         except ChangedError:
-            if self._target.discard_temporary(record.id):
-                self._records.remove(record.id)
             raise
         except Exception as error:
             return self._undone(record, record.result, f"the fix failed: {cause_of(error)}")
-        except BaseException:
-            undone = self._undone(record, record.result, "the fix was cancelled")
-            state: State = "ROLLED_BACK" if undone.status == "ROLLED_BACK" else "ROLLBACK_FAILED"
-            history.close(self._records, record._replace(state=state, result=undone))
-            raise
         result = record.result._replace(validation=checks)
         if fault:
             return self._undone(record, result, f"the change did not pass its check: {fault}")

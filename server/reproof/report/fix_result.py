@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reproof import __version__
 from reproof.engine.result import Report
-from reproof.model.suggestion import FixResult, GitView
+from reproof.model.suggestion import FixResult
 from reproof.report import guidance, wording
 from reproof.report.escaping import code_block, for_markdown, for_terminal
 from reproof.report.json_report import Json, project_json, timestamp
@@ -19,6 +19,7 @@ from reproof.store.fix_records import Record
 
 SCHEMA_VERSION = "1"
 NOTE_HEADING = "## Verified again"
+RECORD_HEADINGS = ("Record", "Status", "File", "Can roll back")
 
 
 def fix_json(root: str, result: FixResult, report: Report | None) -> Json:
@@ -66,9 +67,13 @@ def _rows(result: FixResult) -> list[tuple[str, str]]:
     return [(label, value) for label, value in rows.items() if value]
 
 
-def fix_text(result: FixResult, report: Report | None, style: Style) -> Iterator[str]:
+def fix_text(result: FixResult, report: Report | None, style: Style, *, verbose: bool) -> Iterator[str]:
     yield f"{style(result.status, 'good' if result.succeeded else 'error')}: {for_terminal(_sentence(result.reason))}"
-    yield from (f"  {label:<15} {for_terminal(value)}" for label, value in _rows(result))
+    rows = _rows(result)
+    if verbose:
+        rows += [("Backup", result.backup_path)] if result.backup_path else []
+        rows += [(f"Git {when.lower()}", f"{head}; changed: {changed}") for when, head, changed in _git(result)]
+    yield from (f"  {label:<15} {for_terminal(value)}" for label, value in rows)
     if result.unified_diff:
         yield from ("", *diff_text(result.unified_diff, style))
     yield from ("", *map(for_terminal, (*result.messages, *_remarks(result))))
@@ -90,9 +95,7 @@ def fix_markdown(result: FixResult, report: Report | None) -> str:
         "Verification": _verification(result, report),
         "Guidance": guidance.markdown_guidance(report) if report else [],
         "Not verified": _not_verified(report) if report else [],
-        "Git": table(
-            ("When", "HEAD", "Changed paths"), [*_git("Before", result.git_before), *_git("After", result.git_after)]
-        ),
+        "Git": table(("When", "HEAD", "Changed paths"), _git(result)),
     }
     parts = [f"# reproof fix: {for_markdown(result.requested)}"]
     for heading, lines in sections.items():
@@ -118,9 +121,12 @@ def _not_verified(report: Report) -> Iterator[str]:
     yield from guidance.markdown_limitations(report)
 
 
-def _git(when: str, view: GitView) -> Iterator[tuple[str, str, str]]:
-    if view.is_repository:
-        yield when, view.head or "none", view.error or ", ".join(view.changed_paths) or "none"
+def _git(result: FixResult) -> list[tuple[str, str, str]]:
+    return [
+        (when, view.head or "no commit", view.error or ", ".join(view.changed_paths) or "none")
+        for when, view in (("Before", result.git_before), ("After", result.git_after))
+        if view.is_repository
+    ]
 
 
 def records_json(root: str, records: Sequence[tuple[Record, bool]]) -> Json:
@@ -140,9 +146,6 @@ def records_json(root: str, records: Sequence[tuple[Record, bool]]) -> Json:
         for record, is_usable in records
     ]
     return {"fix_schema_version": SCHEMA_VERSION, "reproof_version": __version__, "path": root, "records": listed}
-
-
-RECORD_HEADINGS = ("Record", "Status", "File", "Can roll back")
 
 
 def record_rows(records: Sequence[tuple[Record, bool]]) -> list[tuple[str, ...]]:

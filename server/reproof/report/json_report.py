@@ -15,6 +15,7 @@ from reproof.model.finding import Finding, Proof
 from reproof.model.text import Span
 from reproof.model.tree import GitState
 from reproof.report import json_dependencies, json_facts
+from reproof.report.claims import claims_json
 from reproof.report.runs import runs_json
 
 Json = dict[str, Any]
@@ -100,7 +101,7 @@ def report_json(report: Report) -> Json:
             "not_verified": [entry._asdict() for entry in outcome.not_verified],
         },
         "facts": {"package_manager_signals": signals, **json_facts.facts(project)},
-        "claims": [],
+        "claims": claims_json(report),
         "coverage": coverage_json(report),
     }
 
