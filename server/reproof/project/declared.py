@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from reproof.model import paths
+from reproof.model.facts.common import Gap
 from reproof.model.facts.dependencies import (
     Dependency,
     Include,
@@ -118,6 +119,12 @@ def is_outside(project: Project, folder: str, written: str) -> bool:
     return paths.join(f"{project.tree.ignores.prefix}{folder}".strip("/"), written) is None
 
 
+@derived
+def unread_files(project: Project) -> frozenset[str]:
+    """Files that may hold more than was read. One whose encoding alone is at fault was read whole."""
+    return frozenset(gap.path for gap in project.all(Gap))
+
+
 def file_includes(project: Project) -> Iterator[Include]:
     return (include for include in project.all(Include) if include.kind not in ("project", "section"))
 
@@ -148,7 +155,7 @@ def all_declared(project: Project) -> dict[str, Declared]:
     for listed in project.all(RequirementsFile):
         owner(listed.at).has_list = True
     _follow_includes(project, found)
-    for path in project.unread:
+    for path in unread_files(project):
         name = paths.name_of(path)
         if name in _MANIFESTS or name.endswith(".lock") or ("requirements" in path and not path.endswith(".py")):
             owner(Span.start_of(path)).is_uncertain = True

@@ -12,9 +12,9 @@ from enum import IntEnum
 from functools import cached_property
 
 from reproof.model import paths
-from reproof.model.facts.commands import Install
 from reproof.model.facts.dependencies import Dependency, Include, Metadata, RequirementsFile, UvSettings
 from reproof.project import specifiers
+from reproof.project.commands import own_installs
 from reproof.project.declared import declared_by, included_path, workspace_of
 from reproof.project.view import Project, derived
 
@@ -61,6 +61,7 @@ class Installs:
             self._add_to_project(path, section)
         for path in self.files:
             self._add_companion(path)
+            self._add_sources(path)
 
     def _link(self, source: List, target: List, role: Role | None = Role.REQUIRED) -> None:
         self._edges.setdefault(source, {}).setdefault(target, role)
@@ -114,6 +115,16 @@ class Installs:
             self._link((path, ""), (main, ""))
             self.assumed.add(path)
 
+    def _add_sources(self, path: str) -> None:
+        """A compiled file answers the declarations that it was made from."""
+        listed, tree = self.files[path], self._project.tree
+        if not listed.is_compiled:
+            return
+        for written in listed.sources or [paths.name_of(path).rpartition(".")[0] + ".in"]:
+            joined = (paths.join(start, written) for start in (paths.folder_of(path), tree.project_of(path)))
+            if source := next((each for each in joined if each and tree.is_file(each)), None):
+                self._link((path, ""), (source, ""))
+
     def reached_from(self, start: List) -> Environment:
         if start not in self._reached:
             self._reached[start] = self._walk([(start, Role.REQUIRED)])
@@ -156,8 +167,8 @@ class Installs:
                 yield tuple((group, Role.REQUIRED) for group in reversed(joint))
 
     def _commands(self) -> Iterator[tuple[tuple[List, Role], ...]]:
-        for install in self._project.all(Install):
-            if install.tool in ("pip", "uv-pip") and not install.clone and (install.files or install.constraints):
+        for install in own_installs(self._project):
+            if install.tool in ("pip", "uv-pip") and (install.files or install.constraints):
                 extras = [extra.text for extra in install.extras]
                 lists = [(file.text, "") for file in install.files]
                 lists += [each for folder in install.projects for each in _project_lists(folder.text, extras)]
@@ -176,6 +187,9 @@ class Installs:
                 ):
                     return True
         return False
+
+    def is_compiled(self, path: str) -> bool:
+        return path in self.files and self.files[path].is_compiled
 
     @cached_property
     def lock_like(self) -> frozenset[str]:

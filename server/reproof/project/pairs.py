@@ -92,6 +92,9 @@ def _meet(project: Project, installs: Installs, cited: Dependency, other: Depend
         return False
     if cited.marker == other.marker:
         return True
+    # A file compiled for one environment drops the markers, and leaves out what does not apply there.
+    if any(not each.marker and installs.is_compiled(each.at.path) for each in (cited, other)):
+        return False
     return markers.hold_together((cited.marker, other.marker), markers.pythons_of(project, cited.at.path))
 
 

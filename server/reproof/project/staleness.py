@@ -20,7 +20,7 @@ from reproof.model.facts.dependencies import (
 from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Span
 from reproof.project import markers, specifiers
-from reproof.project.declared import declared_by
+from reproof.project.declared import declared_by, unread_files
 from reproof.project.installs import installs_of
 from reproof.project.view import Project
 
@@ -52,7 +52,7 @@ def expected_sources(lock: Lock) -> list[str]:
 
 def disagreements(project: Project, lock: Lock) -> list[Disagreement]:
     sources = list(filter(project.tree.is_file, expected_sources(lock)))[: len(lock.sources) or 1]
-    if project.unread.intersection((lock.at.path, *sources)):
+    if unread_files(project).intersection((lock.at.path, *sources)):
         return []
     found = [each for locked in lock.projects for each in _against_record(project, lock, locked)]
     for source in sources:
@@ -141,11 +141,10 @@ def _against_commits(project: Project, lock: Lock, source: str) -> Iterator[Disa
 
 def _leftovers(project: Project, lock: Lock, source: str) -> Iterator[Disagreement]:
     declared = declared_by(project, project.tree.project_of(source))
-    dialects = {dependency.dialect for dependency in project.of(source, Dependency) if dependency.kind != "build"}
-    # A lock of a tool that the project has left is one finding, not one for each package.
-    if not dialects or declared.is_uncertain or not all(each.name for each in project.of(source, Dependency)):
-        return
     names = {dependency.name for dependency in project.of(source, Dependency)}
+    # An entry with no name may be any of them, and the lock of a tool that the project has left is RC111's.
+    if declared.is_uncertain or "" in names or lock.tool not in {manager.tool for manager in declared.managers}:
+        return
     if project.of(source, Include):
         names |= declared.names
     for name in lock.roots:
@@ -157,7 +156,7 @@ def _against_record(project: Project, lock: Lock, locked: LockedProject) -> Iter
     """uv records each declaration, so a change shows even when the locked version still fits."""
     source = f"{locked.folder}/pyproject.toml".lstrip("/")
     metadata = next(iter(project.of(source, Metadata)), None)
-    if metadata is None or source in project.unread:
+    if metadata is None or source in unread_files(project):
         return
     recorded: dict[str, dict[str, list[LockedRequirement]]] = {}
     for entry in locked.requirements:
@@ -206,19 +205,17 @@ def _against_section(
         entries = recorded.get(name, [])
         if name == metadata.name or any("extra" in each.marker for each in (*dependencies, *entries)):
             continue
-        for dependency in dependencies:
-            if not any(_matches(dependency, entry) for entry in entries):
-                if markers.hold_together((dependency.marker,), pythons):
-                    difference = (
-                        f"was made for {_spelt(entries[0])}, and {dependency.raw} is declared" if entries else ""
-                    )
-                    yield Disagreement(dependency.at, difference or f"lacks {_with_section(dependency)}")
-                    break
-        else:
-            wanted, held = (markers.any_of([each.marker for each in side]) for side in (dependencies, entries))
-            if entries and not may_have_more and markers.differ(wanted, held, pythons):
-                first = dependencies[0]
-                yield Disagreement(first.at, f"was made for {_spelt(entries[0])}, and {first.raw} is declared")
+        changed = [
+            each
+            for each in dependencies
+            if not any(_matches(each, entry) for entry in entries) and markers.hold_together((each.marker,), pythons)
+        ]
+        wanted, held = (markers.any_of([each.marker for each in side]) for side in (dependencies, entries))
+        if entries and (changed or (not may_have_more and markers.differ(wanted, held, pythons))):
+            cited = (changed or dependencies)[0]
+            yield Disagreement(cited.at, f"was made for {_spelt(entries[0])}, and {cited.raw} is declared")
+        elif changed:
+            yield Disagreement(changed[0].at, f"lacks {_with_section(changed[0])}")
     for name, entries in recorded.items():
         is_dropped = name not in declared and not may_have_more
         if is_dropped and markers.hold_together((markers.any_of([entry.marker for entry in entries]),), pythons):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+from reproof.project.import_names import STANDARD
 
 # A module's name, or a retired or conda name, and the package that was meant.
 MISNAMED = {
@@ -38,10 +38,10 @@ WINDOWS_ONLY = frozenset(
 )
 WINDOWS_ONLY_FOR_CONDA = frozenset({"pywin32", "pywinpty", "winpty", "vc", "vs2015-runtime", "vc14-runtime", "ucrt"})
 
-# Standard modules that have a backport of the same name, and the Python that brought each.
+# Standard modules that have a backport of the same name, and the first Python 3 with each.
 BACKPORTS = {
-    "argparse": "2.7",
-    "importlib": "2.7",
+    "argparse": "3.0",
+    "importlib": "3.0",
     "configparser": "3.0",
     "faulthandler": "3.3",
     "ipaddress": "3.3",
@@ -51,19 +51,24 @@ BACKPORTS = {
     "typing": "3.5",
     "contextvars": "3.7",
     "dataclasses": "3.7",
-    "uuid": "2.5",
+    "uuid": "3.0",
 }
 _ARRIVALS = BACKPORTS | {"enum": "3.4", "secrets": "3.6", "graphlib": "3.9", "zoneinfo": "3.9", "tomllib": "3.11"}
-_REMOVED = frozenset({"distutils", "imp", "cgi", "asyncore", "asynchat", "telnetlib", "imghdr", "audioop", "smtpd"})
-# An unrelated package has the name, or the module is too new to count.
-_ALSO_PACKAGES = frozenset(
-    {"chunk", "resource", "readline", "compression", "profiling", "annotationlib", "nis", "this"}
-)
+# An unrelated package that people do use has the same name.
+_ALSO_PACKAGES = {
+    "chunk",
+    "resource",
+    "readline",
+    "compression",
+    "profiling",
+    "formatter",
+    "thread",
+    "commands",
+    "test",
+}
+_STANDARD = {name.lower().replace("_", "-") for name in STANDARD} - _ALSO_PACKAGES
 
 
 def standard_since(name: str) -> str | None:
-    """The first Python that has a standard module of this name."""
-    module = name.replace("-", "_")
-    if (module in sys.stdlib_module_names or module in _REMOVED) and module not in _ALSO_PACKAGES:
-        return _ARRIVALS.get(module, "3.0")
-    return None
+    """The first Python that has a standard module of this name, as far as Python 3 goes."""
+    return _ARRIVALS.get(name, "3.0") if name in _STANDARD else None

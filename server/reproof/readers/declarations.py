@@ -115,6 +115,9 @@ def removal_of(source: Text, at: Span) -> Span | None:
     line_start, next_line = source.offset(at.line), source.offset(at.end_line + 1)
     before, after = source.text[line_start:start], source.text[end:next_line]
     rest = after.lstrip(" \t").removeprefix(",").lstrip(" \t")
+    if not after.lstrip().startswith(",") and re.match(r"(?:\s|#.*\n)*+,", source.text[end : end + 1000]):
+        # The comma is on a later line, and only the one before the entry can go with it.
+        before = before if before.rstrip().endswith(",") else "?"
     if before.strip() in ("", "-"):
         if not rest.strip():
             return source.span(line_start, next_line)

@@ -33,7 +33,7 @@ _PLACEHOLDER = re.compile(r"\$\{\w+\}|\{\{|\{%|@\w+@")
 _COMPILED = r"(?im)^#.*(?:(?:auto-?)?generated (?:by|from|with|via)|pip-compile|uv export|pip freeze)|^\s*# via\b"
 _CONDA_LIST = r"(?m)^(?:#.*conda (?:create|install).*--file|# packages in environment at|@EXPLICIT)"
 _NOT_FOR_PIP = frozenset(
-    {"apt", "deb", "debian", "ubuntu", "rpm", "yum", "brew", "apk", "system", "sys", "os", "r", "npm", "hardware"}
+    {"apt", "deb", "debian", "ubuntu", "rpm", "yum", "brew", "apk", "system", "r", "npm", "hardware"}
 )
 _TEST_WORDS = frozenset({"test", "tests", "testing", "tox", "pytest", "coverage"})
 _DEV_WORDS = frozenset(
@@ -83,7 +83,9 @@ def read_list(source: Source) -> Iterator[Fact]:
     as_conda = sum(isinstance(fact, InvalidRequirement) and "=" in fact.raw and fact.is_conda_spec for fact in facts)
     pins = sum(isinstance(fact, Dependency) and fact.specifier.startswith("==") for fact in facts)
     is_compiled = pins > 0 and ("--hash" in source.text or re.search(_COMPILED, source.text[:4096]) is not None)
-    yield RequirementsFile(at, "pip", section.kind, is_compiled, may_be_conda=as_conda > 1 and not pins)
+    command = re.search(r"(?m)^#\s+(?:pip-compile|uv pip compile) (.*)", source.text[:4096]) if is_compiled else None
+    sources = tuple(re.findall(r"\S+\.in\b|\S*(?:pyproject\.toml|setup\.py|setup\.cfg)", command[1])) if command else ()
+    yield RequirementsFile(at, "pip", section.kind, is_compiled, as_conda > 1 and not pins, sources)
     yield from _rejected_encoding(source)
     yield from facts
 
@@ -99,7 +101,7 @@ def _is_conda_list(source: Source) -> bool:
 
 def _rejected_encoding(source: Source) -> Iterator[ParseError]:
     # pip honours a byte order mark and a coding comment, and otherwise falls back on the reader's own locale.
-    if not source.mark and not re.match(r"(?:.*\n)?#.*coding[:=]", source.text):
+    if not source.mark and not re.match(rb"(?:.*\n)?#.*coding[:=]", source.data):
         for error in rejected_encoding(source, "requirements text"):
             yield error._replace(detail=f"{error.detail}, and no byte order mark or coding comment tells pip")
 

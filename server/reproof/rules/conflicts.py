@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reproof.model.facts.common import Gap
 from reproof.model.facts.dependencies import Dependency
-from reproof.model.finding import Edit, Hit
+from reproof.model.finding import Edit, Hit, Severity
 from reproof.model.text import Span
 from reproof.project import specifiers
 from reproof.project.installs import Installs, Role, installs_of, list_of
@@ -87,32 +87,37 @@ def _place(dependency: Dependency, seen_from: Dependency) -> str:
 @rule("repeated-dependency")
 def repeated_dependency(project: Project) -> Iterator[Hit]:
     for pair in _repeats(project):
-        cited, other = pair.cited, pair.other
-        values = {"name": cited.name, "cited": cited.raw, "other": other.raw, "where": _place(other, cited)}
-        if pair.relation == "alike":
-            is_droppable = cited.removal is not None and list_of(cited) == list_of(other)
-            edit = Edit(cited.at.path, cited.removal, "") if is_droppable else None
-            yield _hit(pair, values, None if edit else "apart", edit)
-        elif not _is_development_of_runtime(pair) and _may_not_narrow(pair):
-            hit = _hit(pair, values | {"witness": pair.witness or ""}, "different")
-            hit.severity = "warning"
-            yield hit
+        cited = pair.cited
+        if pair.relation != "alike":
+            if not _is_development_of_runtime(pair) and _may_not_narrow(pair):
+                yield _repeat(pair, variant="different", severity="warning")
+        elif cited.removal and list_of(cited) == list_of(pair.other):
+            yield _repeat(pair, edit=Edit(cited.at.path, cited.removal, ""))
+        else:
+            yield _repeat(pair, variant="apart")
 
 
 @rule("dev-differs-from-runtime")
 def dev_differs_from_runtime(project: Project) -> Iterator[Hit]:
     for pair in _repeats(project):
         if pair.relation == "compatible" and _is_development_of_runtime(pair):
-            cited, other = pair.cited, pair.other
-            yield _hit(
-                pair, {"name": cited.name, "cited": cited.raw, "other": other.raw, "witness": pair.witness or ""}
-            )
+            yield _repeat(pair)
 
 
-def _hit(pair: Pair, values: dict[str, str], variant: str | None = None, edit: Edit | None = None) -> Hit:
-    hit = Hit(pair.cited.at, related={"other": pair.other.at}, variant=variant, edit=edit)
-    hit.values = values
-    return hit
+def _repeat(pair: Pair, variant: str | None = None, severity: Severity | None = None, edit: Edit | None = None) -> Hit:
+    cited, other = pair.cited, pair.other
+    return Hit(
+        cited.at,
+        related={"other": other.at},
+        variant=variant,
+        severity=severity,
+        edit=edit,
+        name=cited.name,
+        cited=cited.raw,
+        other=other.raw,
+        where=_place(other, cited),
+        witness=pair.witness or "",
+    )
 
 
 def _is_development_of_runtime(pair: Pair) -> bool:
@@ -159,7 +164,6 @@ def _is_repeat(installs: Installs, pair: Pair) -> bool:
 
 def _locks(installs: Installs, pinned: Dependency, ranged: Dependency) -> bool:
     """Whether one is a lock's answer to the other."""
-    listed = installs.files.get(pinned.at.path)
-    if listed is None or listed.is_compiled:
-        return listed is not None
+    if installs.is_compiled(pinned.at.path):
+        return True
     return pinned.at.path in installs.lock_like and ranged.at.path not in installs.files and pinned.kind == "runtime"

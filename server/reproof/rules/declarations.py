@@ -8,7 +8,7 @@ from reproof.model import paths
 from reproof.model.facts.dependencies import Dependency, Include, Link
 from reproof.model.finding import Hit
 from reproof.project import specifiers
-from reproof.project.declared import all_declared, declared_by, included_path, is_outside, workspace_of
+from reproof.project.declared import all_declared, declared_by, included_path, is_outside, unread_files, workspace_of
 from reproof.project.installs import Role, installs_of
 from reproof.project.pairs import pairs_of
 from reproof.project.view import Project, derived
@@ -26,7 +26,7 @@ def no_declaration(project: Project) -> Iterator[Hit]:
 
 @derived
 def _runtime(project: Project) -> list[Dependency]:
-    """What a user installs from an index. pip itself is only there to install the rest."""
+    """What a user installs from an index. An installer is only there to install the rest."""
     linked = {(link.at.path, link.name) for link in project.all(Link)}
     environments = installs_of(project).environments
     required = {listed for each in environments for listed, role in each.items() if role is Role.REQUIRED}
@@ -36,7 +36,7 @@ def _runtime(project: Project) -> list[Dependency]:
         if dependency.kind == "runtime"
         and (dependency.at.path, dependency.section) in required
         and (dependency.at.path, dependency.name) not in linked
-        and dependency.name not in ("", "pip")
+        and dependency.name not in ("", "pip", "conda", "mamba")
     ]
 
 
@@ -63,7 +63,7 @@ def _is_locked(project: Project, dependency: Dependency) -> bool:
     path = dependency.at.path
     folder = project.tree.project_of(path)
     declared = declared_by(project, workspace_of(project, folder))
-    if dependency.name in declared.locked or any(lock.at.path in project.unread for lock in declared.locks):
+    if dependency.name in declared.locked or any(lock.at.path in unread_files(project) for lock in declared.locks):
         return True
     installs = installs_of(project)
     # Pins written by hand lock the metadata and a `.in` file, and are an alternative to any other list.

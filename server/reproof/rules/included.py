@@ -1,11 +1,12 @@
-"""Asks for the requirements files that only an include or a command names. Every rule about packages imports this."""
+"""Asks for the dependency files that only an include or a command names. Each pack about packages imports this."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reproof.model.facts.commands import Install
+from reproof.model.facts.common import Gap
 from reproof.model.facts.dependencies import RequirementsFile
+from reproof.project.commands import own_installs
 from reproof.project.declared import file_includes, included_path
 from reproof.project.view import Project
 from reproof.rules.registry import needs
@@ -16,9 +17,18 @@ _OTHER_FORMATS = (".toml", ".yml", ".yaml", ".py", ".cfg", ".json", ".md", ".rst
 @needs("included_requirements")
 def included_files(project: Project) -> Iterator[str]:
     named = [included_path(project, include) for include in file_includes(project)]
-    for install in project.all(Install):
-        if install.tool in ("pip", "uv-pip") and not install.clone:
+    for install in own_installs(project):
+        if install.tool in ("pip", "uv-pip"):
             named += [file.text for file in (*install.files, *install.constraints)]
     for path in named:
         if path and not path.endswith(_OTHER_FORMATS) and not project.of(path, RequirementsFile):
             yield path
+
+
+@needs("conda")
+def environment_files(project: Project) -> Iterator[str]:
+    for install in own_installs(project):
+        for _, path in install.files if install.tool == "conda" else ():
+            is_read = project.of(path, RequirementsFile) or project.of(path, Gap)
+            if path.endswith((".yml", ".yaml")) and not is_read:
+                yield path

@@ -10,7 +10,8 @@ from reproof.model.facts.dependencies import Link, Lock, ManagerMention, Metadat
 from reproof.model.finding import Hit
 from reproof.model.text import Span
 from reproof.project import staleness
-from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
+from reproof.project.commands import own_installs
+from reproof.project.declared import Declared, all_declared, declared_by, unread_files, workspace_of
 from reproof.project.view import Project, derived
 from reproof.rules import included as included
 from reproof.rules.registry import needs, rule
@@ -81,7 +82,7 @@ def _unconfigured_locks(project: Project) -> Iterator[Lock]:
     for lock in project.all(Lock):
         declared = declared_by(project, project.tree.project_of(lock.at.path))
         sources = list(filter(project.tree.is_file, staleness.expected_sources(lock)))
-        if lock.tool not in _LOCK_NAMES or not sources or project.unread.intersection(sources):
+        if lock.tool not in _LOCK_NAMES or not sources or unread_files(project).intersection(sources):
             continue
         if not _is_configured(declared, lock) and lock.tool not in _tools_run(project):
             yield lock
@@ -126,16 +127,19 @@ def lockfile_without_declaration(project: Project) -> Iterator[Hit]:
 
 @rule("missing-lockfile")
 def missing_lockfile(project: Project) -> Iterator[Hit]:
-    for (folder, tool), (at, command) in _managed(project).items():
+    cited_patterns = set()
+    for (folder, tool), (at, command) in sorted(_managed(project).items()):
         name = _LOCK_NAMES[tool]
         path = f"{folder}/{name}".lstrip("/")
         if project.tree.may_exist(path) or _is_locked_from_outside(project, folder):
             continue
         related = {"command": [command] if command else []}
-        if pattern := project.tree.ignores.cause(path):
-            yield Hit(at, variant="ignored", related=related | {"ignore": [pattern.at]}, lock=name, tool=_shown(tool))
-        else:
+        pattern = project.tree.ignores.cause(path)
+        if pattern is None:
             yield Hit(at, related=related, lock=name, tool=_shown(tool), command=f"{tool} lock")
+        elif (pattern, tool) not in cited_patterns:
+            cited_patterns.add((pattern, tool))
+            yield Hit(at, variant="ignored", related=related | {"ignore": [pattern.at]}, lock=name, tool=_shown(tool))
 
 
 def _managed(project: Project) -> dict[tuple[str, str], tuple[Span, Span | None]]:
@@ -145,15 +149,16 @@ def _managed(project: Project) -> dict[tuple[str, str], tuple[Span, Span | None]
         for manager in declared.managers:
             if manager.manages and manager.tool in _LOCK_NAMES:
                 managed.setdefault((paths.folder_of(manager.at.path), manager.tool), (manager.at, None))
-    for install in project.all(Install):
+    for install in own_installs(project):
         syncs = install.action == "sync" or (install.action == "install" and install.tool != "uv")
-        if not syncs or install.tool not in ("uv", "poetry", "pdm") or install.folder is None or install.clone:
+        if not syncs or install.tool not in ("uv", "poetry", "pdm") or install.folder is None:
             continue
         folder = project.tree.project_of(f"{install.folder}/")
         folder = workspace_of(project, folder) if install.tool == "uv" else folder
         declared = declared_by(project, folder)
-        # Docs that use Poetry or PDM with no settings for it are RC112's.
-        if install.tool == "uv" or install.tool in declared.tools or install.origin != "docs":
+        # Docs that use Poetry or PDM with no settings for it are RC112's, and so is a command that a move left behind.
+        is_only_manager = install.origin in ("ci", "docker") and not declared.locks
+        if install.tool == "uv" or install.tool in declared.tools or is_only_manager:
             for metadata in project.of(f"{folder}/pyproject.toml".lstrip("/"), Metadata):
                 managed.setdefault((folder, install.tool), (metadata.at, install.at))
     return managed
@@ -173,6 +178,10 @@ def _is_locked_from_outside(project: Project, folder: str) -> bool:
 @rule("stale-lockfile")
 def stale_lockfile(project: Project) -> Iterator[Hit]:
     for lock in project.all(Lock):
+        folder = paths.folder_of(lock.at.path)
+        # uv reads only the lock at the root of a workspace.
+        if lock.tool == "uv" and workspace_of(project, folder) != folder:
+            continue
         if found := staleness.disagreements(project, lock):
             first, *more = found
             yield Hit(

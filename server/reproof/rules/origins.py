@@ -9,7 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Command
 from reproof.model.facts.dependencies import Link, Lock
 from reproof.model.finding import Edit, Hit
-from reproof.project.declared import declared_by, is_outside, workspace_of
+from reproof.project.declared import declared_by, is_outside, unread_files, workspace_of
 from reproof.project.installs import installs_of
 from reproof.project.origins import is_frozen_path, label_of, local_path, requested_by
 from reproof.project.staleness import expected_sources
@@ -29,7 +29,7 @@ _FOLLOWS = {
 @rule("direct-reference")
 def direct_reference(project: Project) -> Iterator[Hit]:
     for link in project.all(Link):
-        if link.kind == "url":
+        if link.kind == "url" and "://" in link.target:
             yield Hit(link.at, name=label_of(link), url=link.target)
         elif link.kind == "vcs" and link.ref_kind == "commit":
             yield Hit(link.at, variant="commit", name=label_of(link), url=link.target, commit=link.ref[:12])
@@ -67,7 +67,7 @@ def _is_held(project: Project, link: Link, links: list[Link]) -> bool:
     for lock in declared_by(project, workspace_of(project, folder)).locks:
         is_source = lock.tool == "pylock" or path not in installs.files or path in expected_sources(lock)
         holds = any(name == link.name or repository_of(url) == repository for name, url, _, _ in lock.commits)
-        if is_source and (holds or lock.at.path in project.unread):
+        if is_source and (holds or lock.at.path in unread_files(project)):
             return True
     return any(
         other.ref_kind == "commit"

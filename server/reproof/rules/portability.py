@@ -46,6 +46,8 @@ def uninstallable_dependency(project: Project) -> Iterator[Hit]:
     for link in requested.links:
         if re.match(r"(?i)(?:git\+)?git://github\.com/", link.target):
             yield Hit(link.at, variant="protocol", name=label_of(link))
+        elif link.kind == "url" and re.fullmatch(r"https?://(?:github|gitlab)\.com/[^/]+/[^/]+/?", link.target):
+            yield Hit(link.at, variant="page", name=label_of(link), url=link.target)
     linked = {(link.at.path, link.name) for link in requested.links}
     for dependency in requested.dependencies:
         if dependency.name and dependency.kind != "constraint" and (dependency.at.path, dependency.name) not in linked:
@@ -66,14 +68,11 @@ def _fault(project: Project, dependency: Dependency) -> Hit | None:
         return _windows_only(dependency)
     if since := uninstallable.standard_since(name):
         return _standard_module(project, dependency, since)
-    if "+" in dependency.specifier and not _has_index(project, dependency):
-        build = re.findall(r"==[^,]*\+([\w.]+)", dependency.specifier)
-        is_known = bool(build) and re.match(r"cu\d|cpu|rocm|xpu|pt\d|torch", build[0])
-        return (
-            Hit(at, variant="build", confidence=None if is_known else "medium", name=name, build=build[0])
-            if build
-            else None
-        )
+    build = re.fullmatch(r"===?[^,|]*\+([\w.]+)", dependency.specifier) if "+" in dependency.specifier else None
+    if build and not _has_index(project, dependency):
+        # Another label may be that of a private index, which people set up outside the project.
+        is_public = re.match(r"cu\d|cpu|rocm|xpu|pt\d|torch", build[1])
+        return Hit(at, variant="build", confidence=None if is_public else "medium", name=name, build=build[1])
     return None
 
 
@@ -96,7 +95,6 @@ def _windows_only(dependency: Dependency) -> Hit | None:
 
 def _standard_module(project: Project, dependency: Dependency, since: str) -> Hit | None:
     name, at = dependency.name, dependency.at
-    since = max(since, "3.0", key=lambda version: tuple(map(int, version.split("."))))
     # Zope's DateTime is a package in its own right, and a freeze spells it so.
     if dependency.is_conditional or (name == "datetime" and (dependency.specifier or "DateTime" in dependency.raw)):
         return None
@@ -105,8 +103,7 @@ def _standard_module(project: Project, dependency: Dependency, since: str) -> Hi
     if name not in uninstallable.BACKPORTS:
         return Hit(at, variant="standard", name=name)
     # A tool that wrote the file found that some package needs the backport, and this one is still maintained.
-    listed = installs_of(project).files.get(at.path)
-    if (listed and listed.is_compiled) or (name == "configparser" and dependency.specifier):
+    if installs_of(project).is_compiled(at.path) or (name == "configparser" and dependency.specifier):
         return None
     return Hit(at, variant="backport", severity="warning", name=name, since=since)
 
@@ -117,7 +114,11 @@ def _has_index(project: Project, dependency: Dependency) -> bool:
     if dependency.at.cell:
         return dependency.at in requested_by(project).indexed or "*" in named
     workspace = workspace_of(project, project.tree.project_of(path))
-    if {"*", dependency.name} & named or f"{workspace}/pyproject.toml".lstrip("/") in indexed or path in indexed:
+    if (
+        {"*", dependency.name + dependency.specifier.partition("+")[0]} & named
+        or f"{workspace}/pyproject.toml".lstrip("/") in indexed
+        or path in indexed
+    ):
         return True
     sharing = (each for each in installs_of(project).environments if list_of(dependency) in each)
     return any(listed[0] in indexed for environment in sharing for listed in environment)
@@ -136,17 +137,13 @@ def _indexed_files(project: Project) -> set[str]:
 
 @derived
 def _indexed_packages(project: Project) -> set[str]:
-    """Packages that the docs have the user install first from an index. `*` says that settings name one for all."""
+    """Pins that the docs have the user install first from an index. `*` says that settings name one for all."""
     commands = (each for each in project.all(Install) if each.names_index and each.origin == "docs")
-    named = {
-        re.split(r"[^\w.-]", word.text)[0].lower() for each in commands for word in each.packages if "+" in word.text
-    }
+    named = {word.text.lower().partition("+")[0] for each in commands for word in each.packages}
     has_settings = any(project.tree.named(name) for name in ("pip.conf", "pip.ini", "uv.toml"))
-    return (
-        named | {"*"}
-        if has_settings or any(_INDEX_VARIABLE.match(each.name) for each in project.all(Assignment))
-        else named
-    )
+    if has_settings or any(_INDEX_VARIABLE.match(each.name) for each in project.all(Assignment)):
+        named.add("*")
+    return named
 
 
 @rule("invalid-requirement")

@@ -96,6 +96,8 @@ def parse_argument(text: str) -> Requirement:
     is_url = _SCHEME.match(text) is not None
     body, _, marker = (part.strip() for part in text.partition("; " if is_url else ";"))
     marker = parse(f"x; {marker}").marker if marker else ""
+    if re.match(r"(?:git\+)?git@[\w.-]+:", body):
+        raise InvalidRequirementError("pip takes an SSH address only as git+ssh://git@HOST/PATH")
     if not is_url and not _is_path(body):
         return parse(body)._replace(marker=marker)
     extras = re.search(r"\[([^\[\]]*)\]$", body)
@@ -171,7 +173,7 @@ def link_of(at: Span, name: str, url: str, text: Text | None = None) -> Link:
     if address.lower().startswith(("http", "ftp")):
         return Link(at, name, "url", address)
     # An @ before the path belongs to a user name.
-    parts = re.fullmatch(r"([^/]*(?://[^/]*)?/.*)@([^@]*)", address)
+    parts = re.fullmatch(r"([^/]*+(?://[^/]*+)?+/.*)@([^@]*)", address)
     target, ref = parts.groups() if parts else (address, "")
     start = text.text.find(address) if text else -1
     ref_at = text.span(start + len(target), start + len(address)) if text and start >= 0 else None

@@ -81,8 +81,8 @@ class Include(NamedTuple):
 class RequirementsFile(NamedTuple):
     """A list of requirements, or a conda environment.
 
-    `is_compiled` says that a tool wrote it from other declarations, and `may_be_conda` that a list with no sure sign
-    of its format writes every version as conda does.
+    `is_compiled` says that a tool wrote it from other declarations, which `sources` names where its header does.
+    `may_be_conda` says that a list with no sure sign of its format writes every version as conda does.
     """
 
     at: Span
@@ -90,6 +90,7 @@ class RequirementsFile(NamedTuple):
     kind: Kind = "runtime"
     is_compiled: bool = False
     may_be_conda: bool = False
+    sources: tuple[str, ...] = ()
 
 
 class Index(NamedTuple):
