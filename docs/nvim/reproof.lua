@@ -28,6 +28,20 @@ vim.lsp.config("reproof", {
 })
 vim.lsp.enable("reproof")
 
+local group = vim.api.nvim_create_augroup("reproof", {})
+
+-- vim.lsp.enable passes over files that have no file type, such as .python-version.
+vim.api.nvim_create_autocmd("BufWinEnter", {
+  group = group,
+  callback = function(event)
+    if event.file ~= "" and vim.bo[event.buf].filetype == "" and vim.bo[event.buf].buftype == "" then
+      root_dir(event.buf, function(root)
+        vim.lsp.start(vim.tbl_extend("force", vim.lsp.config.reproof, { root_dir = root }), { bufnr = event.buf })
+      end)
+    end
+  end,
+})
+
 local function execute(filter, name, arguments)
   for _, client in ipairs(vim.lsp.get_clients(vim.tbl_extend("force", filter, { name = "reproof" }))) do
     client:exec_cmd({ title = name, command = "reproof." .. name, arguments = arguments })
@@ -48,7 +62,7 @@ end, {
 
 -- On Linux, Neovim tells servers nothing of changes made elsewhere, such as a git checkout.
 vim.api.nvim_create_autocmd({ "FocusGained", "ShellCmdPost", "TermLeave" }, {
-  group = vim.api.nvim_create_augroup("reproof", {}),
+  group = group,
   callback = function()
     execute({}, "rescan", {})
   end,

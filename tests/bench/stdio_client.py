@@ -28,7 +28,7 @@ class Message(NamedTuple):
 
 
 class Client:
-    def __init__(self, root, *, command=SERVER, env=None, settings=None, timeout=90):
+    def __init__(self, root, *, command=SERVER, env=None, settings=None, timeout=120):
         self.root = Path(root).resolve()
         self.settings = settings or {}
         self.timeout = timeout

@@ -1,11 +1,16 @@
-"""Starts the server. The order matters: the pipes are claimed and the worker is under way before the slow imports."""
+"""Starts the server. Importing the protocol libraries takes longer than a warm scan, so the worker gets going first."""
 
 from __future__ import annotations
 
-import os
-import sys
+import contextlib
+import gc
+import json
+import pickle
+import queue
+import threading
+from typing import BinaryIO
 
-from reproof.lsp import stdio
+from reproof.lsp import stdio, uris
 from reproof.lsp.worker import spawn
 
 
@@ -13,18 +18,36 @@ def serve() -> int:
     """Speaks LSP on stdio until the editor is done, and returns the exit code."""
     incoming, outgoing = stdio.claim()
     worker = spawn.start()
-    _stop_importing_from_working_directory()
+    inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+    threading.Thread(target=_read, args=(incoming, inbox, worker), name="editor input", daemon=True).start()
 
+    # The imports make a great many objects that never die, and looking for garbage among them only costs time.
+    gc.disable()
     import asyncio
     import logging
 
     from reproof.lsp.server import run
 
+    gc.freeze()
+    gc.enable()
     logging.basicConfig(format="%(name)s: %(message)s", level=logging.WARNING)
-    return asyncio.run(run(incoming, outgoing, worker))
+    return asyncio.run(run(iter(inbox.get, None), outgoing, worker))
 
 
-def _stop_importing_from_working_directory() -> None:
-    """`python -m reproof` without -P puts it first, where a project's logging.py would be taken for Python's."""
-    if not sys.flags.safe_path and sys.path and os.path.abspath(sys.path[0]) == os.getcwd():
-        del sys.path[0]
+def _read(incoming: BinaryIO, inbox: queue.SimpleQueue[bytes | None], worker: spawn.Process) -> None:
+    with contextlib.suppress(OSError):
+        for number, body in enumerate(stdio.bodies(incoming)):
+            if number == 0:
+                _warm_up(worker, body)
+            inbox.put(body)
+    inbox.put(None)
+
+
+def _warm_up(worker: spawn.Process, initialize: bytes) -> None:
+    """Name the first folder to the worker. It is only a head start, so whatever goes wrong is left to the handlers."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError):
+        params = json.loads(initialize)["params"]
+        folders = params.get("workspaceFolders")
+        if worker.stdin and (root := uris.path_of(folders[0]["uri"] if folders else params["rootUri"] or "")):
+            pickle.dump(root, worker.stdin)
+            worker.stdin.flush()

@@ -6,14 +6,14 @@ import asyncio
 import contextlib
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import StdoutWriter
 
-from reproof.lsp import actions, commands, convert, hover, lifetime, settings, stdio, uris
+from reproof.lsp import actions, commands, convert, hover, lifetime, settings, uris
 from reproof.lsp.documents import Document
 from reproof.lsp.editor import Editor
 from reproof.lsp.worker import spawn
@@ -37,7 +37,7 @@ def handles(method: str, options: object = None) -> Callable[[Handler], Handler]
     return register
 
 
-async def run(incoming: BinaryIO, outgoing: BinaryIO, worker: spawn.Process) -> int:
+async def run(bodies: Iterable[bytes], outgoing: BinaryIO, worker: spawn.Process) -> int:
     editor = Editor(worker)
     for method, handler, options in _handlers:
         editor.feature(method, options)(handler)
@@ -49,7 +49,7 @@ async def run(incoming: BinaryIO, outgoing: BinaryIO, worker: spawn.Process) -> 
     with contextlib.suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, editor.ended.set)
-    threading.Thread(target=_read, args=(incoming, editor, loop), name="editor input", daemon=True).start()
+    threading.Thread(target=_deliver, args=(bodies, editor, loop), name="delivery", daemon=True).start()
     try:
         await editor.ended.wait()
         with contextlib.suppress(TimeoutError):
@@ -62,12 +62,11 @@ async def run(incoming: BinaryIO, outgoing: BinaryIO, worker: spawn.Process) -> 
     return 0 if editor.protocol.is_shut_down else 1
 
 
-def _read(incoming: BinaryIO, editor: Editor, loop: asyncio.AbstractEventLoop) -> None:
+def _deliver(bodies: Iterable[bytes], editor: Editor, loop: asyncio.AbstractEventLoop) -> None:
     # The RuntimeError is that of a loop that has closed.
     with contextlib.suppress(RuntimeError):
-        with contextlib.suppress(OSError):
-            for body in stdio.bodies(incoming):
-                loop.call_soon_threadsafe(editor.protocol.receive, body)
+        for body in bodies:
+            loop.call_soon_threadsafe(editor.protocol.receive, body)
         loop.call_soon_threadsafe(editor.ended.set)
 
 

@@ -118,7 +118,7 @@ class Session:
             else:
                 self._take(event)
 
-        job = Scan(self.folder, self.buffers(), self.pinned, wants_early_look=not self.marks)
+        job = Scan(self.folder, self.buffers(), self.pinned, is_blank=not self.marks)
         try:
             update = await self._worker.call(job, Update, on_event)
         except WorkerLostError:
@@ -139,7 +139,7 @@ class Session:
             self._window.warn_once(notice)
 
     def _failed(self, error: ReproofError) -> None:
-        """Old marks go, since nothing says that their causes still exist. The worker has dropped them too."""
+        """Old marks go, since nothing says that their causes still exist."""
         reason = f"the scan failed: {error}"
         log.warning("%s: %s", self.folder.root, reason)
         notices = () if isinstance(error, WorkerLostError) else (reason,)

@@ -48,24 +48,29 @@ class Window:
             self.say(text, types.MessageType.Warning)
 
     async def show(self, page: Page) -> None:
-        """As a read-only page where the editor has those, else as a temporary file, else as a message."""
+        """As a read-only page where the editor has those, else as a temporary file that it or the user opens."""
         name = re.sub(r"[^\w.-]", "-", page.name)
         if self.takes_text:
             self._server.protocol.notify("reproof/showText", {"name": name, "text": page.text})
             return
+        try:
+            path = self._store(name, page.text)
+        except OSError:
+            self.say(page.text)
+            return
         if self.supports("window.show_document.support"):
-            with contextlib.suppress(OSError, JsonRpcException):
-                params = types.ShowDocumentParams(uri=self._store(name, page.text), take_focus=True)
+            with contextlib.suppress(JsonRpcException):
+                params = types.ShowDocumentParams(uri=uris.uri_of(path), take_focus=True)
                 await self._server.window_show_document_async(params)
                 return
-        self.say(page.text)
+        self.say(f"open {path}")
 
     def _store(self, name: str, text: str) -> str:
         self._pages = self._pages or tempfile.mkdtemp(prefix="reproof-")
         path = os.path.join(self._pages, name)
         with open(path, "w", encoding="utf-8", errors="replace", newline="") as file:
             file.write(text)
-        return uris.uri_of(path)
+        return path
 
     def close(self) -> None:
         if self._pages:

@@ -32,6 +32,10 @@ def main() -> None:
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
             job = pickle.load(incoming)
+            if isinstance(job, str):
+                # A folder's path, from a server that is still starting and expects no answer.
+                jobs.warm_up(job)
+                continue
             try:
                 send(Answer(jobs.run(job)))
             except ReproofError as error:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import gc
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
 
 from reproof.catalog.index import Catalog, built_in
 from reproof.engine.result import Report
@@ -14,20 +13,18 @@ from reproof.engine.scanner import Scanner
 from reproof.lsp.worker import buffers, fixing, messages
 from reproof.lsp.worker.marks import Marks
 from reproof.lsp.worker.messages import Folder, Job, Page, Progress, Update
+from reproof.model.errors import ReproofError
 from reproof.report import card
 
 PROGRESS_INTERVAL = 0.1
-
-
-class _Project(NamedTuple):
-    scanner: Scanner
-    marks: Marks
+WARM_UP_FILES = 200
 
 
 class Jobs:
     def __init__(self, send: Callable[[Progress | Update], None]) -> None:
         self._send = send
-        self._projects: dict[str, _Project] = {}
+        self._scanners: dict[str, Scanner] = {}
+        self._marks: dict[str, Marks] = {}
         self._last_progress = 0.0
 
     def run(self, job: Job) -> object:
@@ -35,13 +32,13 @@ class Jobs:
             case messages.Scan():
                 return self._scan(job)
             case messages.ApplyFix():
-                return fixing.apply(self._project(job.folder).scanner, job)
+                return fixing.apply(self._scanner(job.folder), job)
             case messages.RollBack():
                 return fixing.roll_back(job)
             case messages.FindDuplicates():
                 from reproof.lsp.worker.duplicates import find
 
-                return find(self._project(job.folder).scanner, job)
+                return find(self._scanner(job.folder), job)
             case messages.Explain():
                 rule = self._catalog(job.folder)[job.rule]
                 return Page(f"{rule.code}.md", card.rule_card(rule))
@@ -51,47 +48,69 @@ class Jobs:
             case messages.WriteReport():
                 return self._report(job.folder)
             case messages.Forget():
-                self._projects.pop(job.root, None)
+                self._forget(job.root)
                 gc.unfreeze()
                 return None
 
+    def warm_up(self, root: str) -> None:
+        """Load a folder's cached facts. With much to read it gives up, since a real scan can show progress."""
+
+        def give_up_if_cold(done: int, total: int) -> None:
+            if total > WARM_UP_FILES:
+                raise ReproofError("the cache is cold")
+
+        # The real scan will meet any failure again, and has a way to report it.
+        with suppress(Exception), _collector_paused(freeze=True):
+            scanner = Scanner(root)
+            report = scanner.scan(flush=False, progress=give_up_if_cold)
+            scanner.readings.cache.notices += report.notices
+            self._scanners[root] = scanner
+
     def tidy_up(self) -> None:
         """Work that can wait until the answer is on its way."""
-        for project in self._projects.values():
-            project.scanner.readings.flush()
+        for scanner in self._scanners.values():
+            scanner.readings.flush()
 
-    def _project(self, folder: Folder) -> _Project:
-        if folder.root not in self._projects:
-            self._projects[folder.root] = _Project(Scanner(folder.root), Marks(folder))
-        return self._projects[folder.root]
+    def _scanner(self, folder: Folder) -> Scanner:
+        if folder.root not in self._scanners:
+            self._scanners[folder.root] = Scanner(folder.root)
+        return self._scanners[folder.root]
+
+    def _forget(self, root: str) -> None:
+        self._scanners.pop(root, None)
+        self._marks.pop(root, None)
 
     def _catalog(self, folder: Folder | None) -> Catalog:
-        return self._project(folder).scanner.settings(folder.overrides).catalog if folder else built_in()
+        return self._scanner(folder).settings(folder.overrides).catalog if folder else built_in()
 
     def _scan(self, job: messages.Scan) -> Update:
         try:
-            with _collector_paused(freeze=job.folder.root not in self._projects):
-                return self._update(self._project(job.folder), job)
+            with _collector_paused(freeze=job.folder.root not in self._marks):
+                return self._update(job)
         except Exception:
-            # The server drops its marks when a scan fails, so the next one must send them all.
-            self._projects.pop(job.folder.root, None)
+            # Whatever went wrong may have left the scanner in an odd state, so the next scan starts afresh.
+            self._forget(job.folder.root)
             raise
 
-    def _update(self, project: _Project, job: messages.Scan) -> Update:
-        unsaved = buffers.unsaved(project.scanner.root, job.buffers)
+    def _update(self, job: messages.Scan) -> Update:
+        root = job.folder.root
+        if job.is_blank or root not in self._marks:
+            self._marks[root] = Marks(job.folder)
+        scanner, marks = self._scanner(job.folder), self._marks[root]
+        unsaved = buffers.unsaved(scanner.root, job.buffers)
         overlay = {path: data for path, data in unsaved.items() if data is not None}
 
         def early(report: Report) -> None:
-            self._send(project.marks.update(report, overlay, {}))
+            self._send(marks.update(report, overlay, {}))
 
-        report = project.scanner.scan(
+        report = scanner.scan(
             job.folder.overrides,
             overlay,
             flush=False,
             progress=self._progress,
-            early=early if job.wants_early_look else None,
+            early=early if job.is_blank else None,
         )
-        update = project.marks.update(report, overlay, fixing.offers(report, overlay), job.pinned)
+        update = marks.update(report, overlay, fixing.offers(report, overlay), job.pinned)
         return update._replace(saved=frozenset(job.buffers.keys() - unsaved.keys()))
 
     def _progress(self, done: int, total: int) -> None:
@@ -102,7 +121,7 @@ class Jobs:
     def _report(self, folder: Folder) -> Page:
         from reproof.report.markdown import report_markdown
 
-        report = self._project(folder).scanner.scan(folder.overrides, git_status=True, progress=self._progress)
+        report = self._scanner(folder).scan(folder.overrides, git_status=True, progress=self._progress)
         return Page("report.md", report_markdown(report))
 
 

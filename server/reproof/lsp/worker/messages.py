@@ -76,8 +76,8 @@ class Scan(NamedTuple):
     folder: Folder
     buffers: Mapping[str, Buffer]
     pinned: tuple[Pinned, ...]
-    wants_early_look: bool
-    """Whether to send the findings that need no Python source ahead of the rest. They would replace fuller ones."""
+    is_blank: bool
+    """Whether the server holds no marks. Then it gets all, and first those that need no Python source."""
 
 
 class ApplyFix(NamedTuple):

@@ -1,0 +1,168 @@
+"""An editor for tests: pytest-lsp's client on the real stdio of a real server, and projects opened in it."""
+
+import asyncio
+import contextlib
+import os
+import sys
+
+import pytest_lsp
+from lsprotocol import types
+from pygls.protocol import default_converter
+from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, LanguageClient, register_lsp_features
+
+from reproof.lsp import uris
+from tests.support import write
+
+# A project whose one fault is a pin outside its range (RC101).
+GITIGNORE = "__pycache__/\n.venv/\nbuild/\ndist/\n*.egg-info/\n.pytest_cache/\n"
+PROJECT = {
+    "pyproject.toml": '[project]\nname = "demo"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = []\n',
+    ".python-version": "3.9\n",
+    ".gitignore": GITIGNORE,
+    "README.md": "# Demo\n",
+    "main.py": "print(1)\n",
+}
+HOME_PATH = '"/home/alice/data.csv"'
+
+
+def _converter():
+    """Left alone, lsprotocol takes any action that has a command for a bare Command."""
+    converter = default_converter()
+    union = types.Command | types.CodeAction
+    converter.register_structure_hook(union, lambda data, _: converter.structure(data, types.CodeAction))
+    return converter
+
+
+class Client(LanguageClient):
+    def __init__(self):
+        super().__init__(converter_factory=_converter)
+        self.publications, self.written, self.statuses, self.registered = [], [], [], []
+
+        def published(params):
+            self.publications.append(params.uri)
+            self.diagnostics[params.uri] = params.diagnostics
+
+        own = {
+            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: published,
+            types.CLIENT_REGISTER_CAPABILITY: lambda params: self.registered.extend(params.registrations),
+            "reproof/didWrite": lambda params: self.written.extend(params.uris),
+            "reproof/status": lambda params: self.statuses.append(params),
+        }
+        register_lsp_features(self, DEFAULT_CLIENT_FEATURES | own)
+
+    async def command(self, name, *arguments):
+        params = types.ExecuteCommandParams(command=name, arguments=list(arguments))
+        return await self.workspace_execute_command_async(params)
+
+    def change_folders(self, added=(), removed=()):
+        added, removed = ([types.WorkspaceFolder(uri=p.as_uri(), name=p.name) for p in ps] for ps in (added, removed))
+        event = types.WorkspaceFoldersChangeEvent(added=added, removed=removed)
+        self.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(event=event))
+
+
+@contextlib.asynccontextmanager
+async def started(state, *, folders=(), encoding="utf-16", env=None):
+    client = Client()
+    env = {**os.environ, "REPROOF_STATE_DIR": str(state), "GIT_CONFIG_GLOBAL": os.devnull, **(env or {})}
+    await client.start_io(sys.executable, "-P", "-m", "reproof", "server", env=env)
+    capabilities = pytest_lsp.client_capabilities("neovim@v0.11.0")
+    capabilities.general.position_encodings = [encoding]
+    capabilities.workspace.did_change_watched_files.dynamic_registration = True
+    synchronization = types.NotebookDocumentSyncClientCapabilities()
+    capabilities.notebook_document = types.NotebookDocumentClientCapabilities(synchronization=synchronization)
+    listed = [types.WorkspaceFolder(uri=folder.as_uri(), name=folder.name) for folder in folders]
+    params = types.InitializeParams(capabilities, workspace_folders=listed, initialization_options={"status": True})
+    try:
+        client.server_capabilities = (await client.initialize_session(params)).capabilities
+        yield client
+    finally:
+        await client.shutdown_session()
+        await client.stop()
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not (result := condition()):
+            await asyncio.sleep(0.01)
+    return result
+
+
+def span(where):
+    return where.start.line, where.start.character, where.end.line, where.end.character
+
+
+class Project:
+    """A folder as the editor's user handles it."""
+
+    def __init__(self, client, root):
+        self.client, self.root, self._version = client, root, 0
+
+    def uri(self, path):
+        return path if ":" in path else (self.root / path).as_uri()
+
+    def found(self, path, code=None):
+        return [item for item in self.client.diagnostics.get(self.uri(path), ()) if code in (None, item.code)]
+
+    def everything(self):
+        """(path, code, range, severity, message) of each diagnostic in the folder."""
+        return sorted(
+            (path, item.code, span(item.range), item.severity, item.message)
+            for uri, diagnostics in self.client.diagnostics.items()
+            if (path := uris.relative_to(str(self.root), uris.path_of(uri) or ""))
+            for item in diagnostics
+        )
+
+    async def appears(self, path, code):
+        return await until(lambda: self.found(path, code))
+
+    async def goes(self, path, code):
+        assert self.found(path, code), "it was never there"
+        await until(lambda: not self.found(path, code))
+
+    async def settle(self):
+        await self.client.command("reproof.rescan")
+
+    def open(self, path, text=None):
+        text = (self.root / path).read_bytes().decode() if text is None else text
+        item = types.TextDocumentItem(uri=self.uri(path), language_id="plaintext", version=0, text=text)
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(text_document=item))
+
+    def type(self, path, text):
+        self._version += 1
+        document = types.VersionedTextDocumentIdentifier(uri=self.uri(path), version=self._version)
+        changes = [types.TextDocumentContentChangeWholeDocument(text=text)]
+        params = types.DidChangeTextDocumentParams(text_document=document, content_changes=changes)
+        self.client.text_document_did_change(params)
+
+    def save(self, path, text=None):
+        if text is not None:
+            self.type(path, text)
+            write(self.root, {path: text})
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(text_document=self._identifier(path)))
+
+    def close(self, path):
+        self.client.text_document_did_close(types.DidCloseTextDocumentParams(text_document=self._identifier(path)))
+
+    def configure(self, **settings):
+        self.client.set_configuration({"reproof": settings}, scope_uri=self.root.as_uri())
+        self.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(settings=None))
+
+    async def hover(self, path, position):
+        params = types.HoverParams(text_document=self._identifier(path), position=position)
+        answer = await self.client.text_document_hover_async(params)
+        return answer and answer.contents.value
+
+    async def actions(self, path, code, only=None):
+        diagnostic = self.found(path, code)[0]
+        context = types.CodeActionContext(diagnostics=[diagnostic], only=only)
+        params = types.CodeActionParams(text_document=self._identifier(path), range=diagnostic.range, context=context)
+        return await self.client.text_document_code_action_async(params)
+
+    async def action(self, path, code, title):
+        return next(action for action in await self.actions(path, code) if action.title.startswith(title))
+
+    async def run(self, action):
+        return await self.client.command(action.command.command, *action.command.arguments)
+
+    def _identifier(self, path):
+        return types.TextDocumentIdentifier(uri=self.uri(path))

@@ -1,0 +1,222 @@
+import asyncio
+import hashlib
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from reproof.lsp import uris
+from tests.lsp.driver import HOME_PATH, PROJECT, until
+from tests.support import git, write
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+BEFORE = b"\xef\xbb\xbf# caf\xc3\xa9\r\n*.log\r\n"
+WORKFLOW = ".github/workflows/ci.yml"
+STEPS = "jobs:\n  a:\n    steps:\n      - uses: actions/setup-python@v5\n        with:\n          python-version: {}\n"
+CONDA = "name: demo\ndependencies:\n  - python=3.12\n"
+REPAIRS = {
+    "RC105": (WORKFLOW, STEPS.format("3.20"), STEPS.format('"3.20"')),
+    "RC135": ("README.md", "```sh\npip install numpy>=2\n```\n", '```sh\npip install "numpy>=2"\n```\n'),
+    "RC202": ("requirements.txt", "numpy==2.0\nnumpy==2.0\n", "numpy==2.0\n"),
+    "RC214": ("environment.yml", CONDA + "prefix: /opt/conda/envs/demo\n", CONDA),
+}
+FUNCTION = """\
+def {name}(rows, limit):
+    totals = dict()
+    for row in rows:
+        if row.size > limit and row.kind != "draft":
+            totals[row.owner] = totals.get(row.owner, 0) + row.size * row.weight
+        elif row.parent is not None:
+            totals[row.parent] = max(totals.get(row.parent, 0), row.size - limit)
+    ranked = sorted(totals.items(), key=lambda item: (-item[1], item[0]))
+    return [(owner, round(total / len(rows), 3)) for owner, total in ranked]
+"""
+
+
+@pytest.fixture
+def with_fix(open_project):
+    """A project whose .gitignore lacks patterns, and the quick fix for that."""
+
+    async def make():
+        project = await open_project({".gitignore": BEFORE})
+        return project, (await project.actions(".gitignore", "RC140"))[0]
+
+    return make
+
+
+def gitignore(project):
+    return (project.root / ".gitignore").read_bytes()
+
+
+async def test_the_safe_fix_comes_first_and_carries_a_command_and_no_edit(with_fix):
+    project, fix = await with_fix()
+    assert (fix.kind, fix.is_preferred, fix.edit) == ("quickfix", True, None)
+    [argument] = fix.command.arguments
+    assert (argument["id"], argument["before_sha256"]) == ("FIX-RC140-001", hashlib.sha256(BEFORE).hexdigest())
+    assert "+.venv/" in await project.hover(".gitignore", project.found(".gitignore", "RC140")[0].range.start)
+    assert list(project.client.server_capabilities.code_action_provider.code_action_kinds) == ["quickfix"]
+    assert not await project.actions(".gitignore", "RC140", only=["source.fixAll"])
+
+
+async def test_the_fix_keeps_crlf_and_the_bom_and_can_be_rolled_back(with_fix):
+    project, fix = await with_fix()
+    # The buffer has neither the mark nor the line ends, and is still not an edit.
+    project.open(".gitignore", "# café\n*.log")
+    assert (await project.run(fix))["status"] == "APPLIED"
+    after = gitignore(project)
+    assert after.startswith(BEFORE)
+    assert b".venv/\r\n" in after
+    assert after.count(b"\n") == after.count(b"\r\n")
+    assert project.client.written == [project.uri(".gitignore")]
+    assert not project.found(".gitignore", "RC140")
+    assert git(project.root, "status", "--porcelain", "--ignored") == " M .gitignore\n"
+
+    project.type(".gitignore", after.decode("utf-8-sig"))
+    assert (await project.client.command("reproof.rollback"))["status"] == "ROLLED_BACK"
+    assert gitignore(project) == BEFORE
+    assert project.found(".gitignore", "RC140")
+    assert "no fix" in (await project.client.command("reproof.rollback"))["message"]
+
+
+async def test_a_stale_hash_is_refused(with_fix):
+    project, fix = await with_fix()
+    write(project.root, {".gitignore": BEFORE + b"*.tmp\r\n"})
+    assert (await project.run(fix))["status"] == "STALE"
+    assert gitignore(project) == BEFORE + b"*.tmp\r\n"
+    assert project.client.written == []
+    assert project.client.messages[-1].type == types.MessageType.Warning
+
+
+@pytest.mark.parametrize("is_scanned", [False, True])
+async def test_unsaved_edits_are_refused(with_fix, is_scanned):
+    project, fix = await with_fix()
+    project.open(".gitignore")
+    project.type(".gitignore", "*.log\n*.tmp\n")
+    if is_scanned:
+        await project.settle()
+        fix = (await project.actions(".gitignore", "RC140"))[0]
+    assert (await project.run(fix))["status"] == "STALE"
+    assert "save or reload first" in project.client.messages[-1].message
+    assert gitignore(project) == BEFORE
+    assert project.client.written == []
+
+
+async def test_a_fix_that_unsaved_edits_elsewhere_renumbered_is_refused(open_project):
+    twice = "```sh\npip install a>=1\npip install b>=1\n```\n"
+    project = await open_project({"docs/install.md": twice})
+    project.open("README.md", "```sh\npip install c>=1\n```\n")
+    await project.appears("README.md", "RC135")
+    await project.settle()
+    # On the disk, this id is that of the second line's fix, and the file's hash fits both.
+    fix = (await project.actions("docs/install.md", "RC135"))[0]
+    assert fix.command.arguments[0]["id"] == "FIX-RC135-002"
+    assert (await project.run(fix))["status"] == "STALE"
+    assert (project.root / "docs/install.md").read_text() == twice
+
+
+async def test_rollback_is_refused_under_unsaved_edits_and_after_later_ones(with_fix):
+    project, fix = await with_fix()
+    await project.run(fix)
+    edited = gitignore(project).decode() + "*.tmp\r\n"
+    project.open(".gitignore", edited)
+    assert "save or reload first" in (await project.client.command("reproof.rollback"))["message"]
+    project.save(".gitignore", edited)
+    assert (await project.client.command("reproof.rollback"))["status"] != "ROLLED_BACK"
+    assert gitignore(project) == edited.encode()
+
+
+async def test_rollback_takes_the_newest_fix_of_any_folder(open_project):
+    projects = [await open_project({".gitignore": BEFORE}, name) for name in ("a", "b", "c")]
+    for number in (0, 2, 1):
+        await projects[number].run((await projects[number].actions(".gitignore", "RC140"))[0])
+    await projects[0].client.command("reproof.rollback")
+    assert [gitignore(project) == BEFORE for project in projects] == [False, True, False]
+
+
+async def test_a_cancelled_fix_reports_what_really_happened(with_fix):
+    project, fix = await with_fix()
+    params = types.ExecuteCommandParams(command=fix.command.command, arguments=fix.command.arguments)
+    answer = asyncio.wrap_future(
+        project.client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, None, "a")
+    )
+    # Once a later request is answered, the fix has begun.
+    await project.hover(".gitignore", types.Position(0, 0))
+    project.client.cancel_request(types.CancelParams(id="a"))
+    assert (await answer)["status"] == "APPLIED"
+    assert gitignore(project) != BEFORE
+
+
+@pytest.mark.parametrize("code", REPAIRS)
+async def test_every_safe_fix_is_a_quick_fix(open_project, code):
+    path, before, after = REPAIRS[code]
+    project = await open_project({path: before})
+    fix = (await project.actions(path, code))[0]
+    assert (await project.run(fix))["status"] == "APPLIED"
+    assert (project.root / path).read_text() == after
+    assert not project.found(path, code)
+
+
+async def test_a_review_suggestion_is_shown_and_never_applied(open_project):
+    project = await open_project({"main.py": 'open("Data.csv")\n', "data.csv": ""})
+    assert not any(action.is_preferred for action in await project.actions("main.py", "RC122"))
+    review = await project.action("main.py", "RC122", "Show the diff")
+    await project.run(review)
+    assert '+open("data.csv")' in Path(uris.path_of(project.client.shown_documents[-1].uri)).read_text()
+    assert (await project.client.command("reproof.applyFix", *review.command.arguments))["status"] == "NOT_APPLICABLE"
+    assert git(project.root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "text"),
+    [
+        ("main.py", "RC120", f"def load():\r\n    return open({HOME_PATH})\r\n"),
+        (WORKFLOW, "RC220", STEPS.format("3.12")),
+        ("README.md", "RC131", "Run `python absent.py` first.\n"),
+        ("README.md", "RC131", "```sh\npython absent.py\n```\n"),
+    ],
+)
+async def test_the_ignore_action_is_a_buffer_edit_that_silences_the_finding(open_project, path, code, text):
+    project = await open_project({path: text})
+    project.open(path)
+    [edit] = (await project.action(path, code, f"Ignore {code}")).edit.changes[project.uri(path)]
+    assert edit.new_text.endswith("\r\n") == ("\r" in text)
+    lines = text.splitlines(keepends=True)
+    lines.insert(edit.range.start.line, edit.new_text)
+    project.type(path, "".join(lines))
+    await project.goes(path, code)
+    assert not project.found(path, "RC012")
+
+
+async def test_explain_and_the_report_open_as_pages(open_project):
+    project = await open_project()
+    card = await project.run(await project.action(".python-version", "RC101", "Explain RC101"))
+    assert "python-pin-outside-range" in card
+    assert Path(uris.path_of(project.client.shown_documents[-1].uri)).read_text() == card
+    assert "RC101" in await project.client.command("reproof.report", project.uri("main.py"))
+    assert "RC140" in [rule["code"] for rule in await project.client.command("reproof.rules")]
+
+    assert await project.client.command("reproof.explain", "python-pin-outside") is None
+    assert "did you mean 'python-pin-outside-range'" in project.client.messages[-1].message
+
+
+@pytest.mark.parametrize("call", [("reproof.absent",), ("reproof.applyFix",), ("reproof.applyFix", {"id": 1})])
+async def test_a_malformed_command_is_an_error(client, call):
+    with pytest.raises(JsonRpcInvalidParams):
+        await client.command(*call)
+
+
+async def test_duplicates_show_on_request_until_a_copy_changes(open_project):
+    files = {"pkg/__init__.py": "", "pkg/a.py": FUNCTION.format(name="rank"), "pkg/b.py": FUNCTION.format(name="order")}
+    project = await open_project(PROJECT | files)
+    assert not project.found("pkg/b.py", "RC700")
+    assert await project.client.command("reproof.reuse", project.uri("pkg/b.py")) == {"findings": 1, "complete": True}
+    [duplicate] = project.found("pkg/b.py", "RC700")
+    assert [item.location.uri for item in duplicate.related_information] == [project.uri("pkg/a.py")]
+
+    project.save("main.py", "print(2)\n")
+    await project.settle()
+    assert project.found("pkg/b.py", "RC700")
+    project.save("pkg/a.py", "")
+    await until(lambda: not project.found("pkg/b.py", "RC700"))
