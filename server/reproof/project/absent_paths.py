@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from reproof.model import paths
-from reproof.model.facts.commands import Creates, PathUse
+from reproof.model.facts.commands import Creates, Location, PathUse
 from reproof.model.tree import Tree
 from reproof.project import commands
 from reproof.project.view import Project, derived
@@ -21,6 +21,7 @@ _MADE_BY_PROGRAMS = re.compile(
     r"|weights|pretrained|saved?|work_?dirs?|exps?|generated|site|html|te?mp|cache|artifacts?|wheelhouse)(?:[-_]\w*)?(?:/|$)"
 )
 _ENVIRONMENT_FOLDER = re.compile(r"(?:^|/)(?:\.?v?env[\w.-]*|\.tox|\.nox|node_modules|\.git)/")
+_INSTALLER = re.compile(r"(?i)(?:linux|macos|x86|arm64|conda\d|forge\d)[^/]*\.sh$|(?:get|install)-(?:pip|poetry)\.py$")
 _GENERIC_NAME = re.compile(
     r"(?i)(?:script|example|sample|file|program|hello|hello_?world|code|project|folder|dir|repo)\d?(?:\.\w+)?"
 )
@@ -52,8 +53,9 @@ def _is_present(project: Project, use: PathUse) -> bool:
     if tree.may_exist(use.targets[0].path):
         return True
     # What this repository has is taken to be meant, whatever the name of the clone.
-    for target in use.targets:
-        path = commands.path_of(project, target._replace(clone="")) or ""
+    plain = (paths.join(start.path, use.written) for start in use.starts)
+    for target in (*(target.path for target in use.targets), *filter(None, plain)):
+        path = commands.path_of(project, Location(target)) or ""
         suffixes = _MODULE_SUFFIXES if use.kind == "module" else ("",)
         if any(tree.may_exist(path + suffix) for suffix in suffixes):
             return True
@@ -63,23 +65,40 @@ def _is_present(project: Project, use: PathUse) -> bool:
 def _absence(project: Project, use: PathUse) -> Absence | None:
     tree = project.tree
     starts = [commands.path_of(project, start) for start in use.starts]
-    path = commands.path_of(project, use.targets[0])
-    start = next((start for start in starts if start is not None and tree.is_folder(start)), None)
+    written = posixpath.normpath(use.written.replace("\\", "/"))
+    folders = [start for start in starts if start is not None and tree.is_folder(start)]
     # Where the command's own folder is absent, that is the cause.
-    if path is None or None in starts or (starts and start is None) or _ENVIRONMENT_FOLDER.search(path):
+    if None in starts or (starts and not folders):
         return None
     if use.kind == "module":
-        return _absent_module(tree, use, start or "")
-    written = posixpath.normpath(use.written.replace("\\", "/"))
-    if start is not None and not written.startswith("/") and paths.join(start, written) is not None:
-        path = commands.path_of(project, use.targets[0]._replace(path=paths.join(start, written) or "")) or path
-    if _runs_anywhere(use) and _ends_some_path(tree, written):
+        return next(filter(None, (_absent_module(tree, use, folder) for folder in folders)), None)
+    start, path = _likeliest_reading(project, use, folders, written)
+    if path is None or _ENVIRONMENT_FOLDER.search(path) or _INSTALLER.search(path):
+        return None
+    if _is_found_elsewhere(tree, use, written):
         return None
     meant = _likely_match(tree, use, path)
-    is_anchored = _is_anchored(tree, start or "", path)
-    if _may_be_made(project, use, path, meant) or (_may_be_the_readers(project, use, written) and not is_anchored):
+    if _may_be_made(project, use, path, meant):
+        return None
+    if _may_be_the_readers(project, use, written) and not _is_anchored(tree, start or "", path):
         return None
     return Absence(use, path, meant, _as_written(use, start, meant))
+
+
+def _likeliest_reading(
+    project: Project, use: PathUse, folders: list[str], written: str
+) -> tuple[str | None, str | None]:
+    """The folder from which most of the path exists, and the path from the root."""
+    joined = [(folder, path) for folder in folders if (path := paths.join(folder, written)) is not None]
+    # A path into a clone or an image leads somewhere else than it seems to.
+    if not joined or paths.join(use.starts[0].path, written) != use.targets[0].path:
+        return None, commands.path_of(project, use.targets[0])
+
+    def folders_absent(reading: tuple[str, str]) -> int:
+        return sum(not project.tree.is_folder(folder) for folder in paths.folders_above(reading[1]))
+
+    start, path = min(joined, key=folders_absent)
+    return start, commands.path_of(project, Location(path))
 
 
 def _absent_module(tree: Tree, use: PathUse, start: str) -> Absence | None:
@@ -95,14 +114,17 @@ def _absent_module(tree: Tree, use: PathUse, start: str) -> Absence | None:
     return None
 
 
-def _runs_anywhere(use: PathUse) -> bool:
-    """Whether the folder that the path starts from may be one that the file does not name."""
-    is_nested = "/" in use.at.path and use.origin == "docker"
-    return is_nested or use.kind == "config" or use.origin in ("script", "notebook") or _is_nested_readme(use)
-
-
-def _is_nested_readme(use: PathUse) -> bool:
-    return use.origin == "docs" and "/" in use.at.path and use.kind in _FOLDER_KINDS and paths.is_readme(use.at.path)
+def _is_found_elsewhere(tree: Tree, use: PathUse, written: str) -> bool:
+    """Whether the path exists from a folder that the prose names, or from any if the command may be run anywhere."""
+    tail = re.sub(r"^(?:\.\./)+", "", written)
+    name = paths.name_of(tail)
+    namesakes = (*tree.named(name), *tree.derive(_folders_by_name).get(name, ()))
+    folders = [f"/{path}".removesuffix(f"/{tail}") for path in namesakes if f"/{path}".endswith(f"/{tail}")]
+    is_nested = "/" in use.at.path and (use.origin == "docker" or (use.kind in _FOLDER_KINDS and use.origin == "docs"))
+    if is_nested or use.kind == "config" or use.origin in ("script", "notebook"):
+        return bool(folders)
+    named = tuple(f"/{folder.strip('./').lower()}" for folder in use.folders_named)
+    return any(folder.lower().endswith(named) for folder in folders)
 
 
 def _folders_by_name(tree: Tree) -> dict[str, list[str]]:
@@ -110,14 +132,6 @@ def _folders_by_name(tree: Tree) -> dict[str, list[str]]:
     for folder in tree.children:
         by_name.setdefault(paths.name_of(folder), []).append(folder)
     return by_name
-
-
-def _ends_some_path(tree: Tree, written: str) -> bool:
-    tail = re.sub(r"^(?:\.\./)+", "", written)
-    name = paths.name_of(tail)
-    return any(
-        f"/{path}".endswith(f"/{tail}") for path in (*tree.named(name), *tree.derive(_folders_by_name).get(name, ()))
-    )
 
 
 def _is_anchored(tree: Tree, start: str, path: str) -> bool:
@@ -146,9 +160,10 @@ def _may_be_made(project: Project, use: PathUse, path: str, meant: str | None) -
         return False
     absent = min((each for each in (path, *paths.folders_above(path)) if not tree.may_exist(each)), key=len)
     is_in_new_folder = is_folder or absent != path
-    if is_in_new_folder and (
-        use.follows == "unpacking" or _MADE_BY_PROGRAMS.search(path if is_folder else paths.folder_of(path))
-    ):
+    if is_in_new_folder and _MADE_BY_PROGRAMS.search(path if is_folder else paths.folder_of(path)):
+        return True
+    starts = {commands.path_of(project, start) for start in use.starts}
+    if is_in_new_folder and use.follows == "unpacking" and paths.folder_of(absent) in starts:
         return True
     # Automation is run often, so what it needs after a program has run is most likely made by that program.
     if use.origin != "docs" and not meant and (use.kind != "script" or use.follows == "unpacking"):

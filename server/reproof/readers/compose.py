@@ -8,6 +8,7 @@ from reproof.model.facts.ci import ImageBuild
 from reproof.model.facts.common import Fact
 from reproof.model.text import Source
 from reproof.readers import images, templated
+from reproof.readers.declarations import values_of
 from reproof.syntax import yaml
 
 
@@ -15,7 +16,7 @@ def read(source: Source) -> Iterator[Fact]:
     root = yaml.parse(source)
     # The first version of the format had no `services` key.
     services = root["services"] or root
-    for _, service in services.items():
+    for service in values_of(services):
         image = service["image"]
         for value in templated.expand_variables(templated.Value.of(image), lambda _: ()) if image.string else ():
             if "build" in service or service["pull_policy"].string in ("never", "build"):

@@ -50,11 +50,10 @@ def _words(text: Text) -> list[Token]:
 
 
 class _Stage:
-    def __init__(self, name: str, image: Value | None, parent: _Stage | None) -> None:
-        self.name = name
+    def __init__(self, image: Value | None, parent: _Stage | None) -> None:
         self.image: Value | None = parent.image if parent else image
         self.values: dict[str, Value] = dict(parent.values) if parent else {}
-        self.job = Job("docker", parent.job.session.disk.copy() if parent else shell.Disk(["/"]))
+        self.job: Job = Job("docker", parent.job.session.disk.copy() if parent else shell.Disk(["/"]))
         self.job.expand = lambda text: [self.expanded(text)]
         session = self.job.session
         if parent:
@@ -76,7 +75,8 @@ class _Stage:
 class _Dockerfile:
     def __init__(self, source: Source) -> None:
         # The first holds the arguments that come before any FROM.
-        self.stages = [_Stage("", None, None)]
+        self.stages = [_Stage(None, None)]
+        self.named_stages: dict[str, _Stage] = {}
         # The build's context is named elsewhere, and is the file's folder or one above it.
         self.context = shell.Session("docker", shell.Disk.around(source.path))
         self.context.facts = self.stages[0].job.session.facts
@@ -86,8 +86,7 @@ class _Dockerfile:
         for found in _FROM_FLAG.finditer(instruction.flags.text):
             written = instruction.flags.excerpt(*found.span(1))
             image = stage.expanded(written)
-            # A bare name may be a context that the build is given.
-            if re.search("[:/]", image.text):
+            if not image.text.isdigit() and not self.stage_named(image.text):
                 stage.job.pulls(image, written.span())
         if not words:
             return
@@ -106,13 +105,17 @@ class _Dockerfile:
         elif keyword == "SHELL" and re.search(r"conda|mamba|activate|-l\b|--login", instruction.arguments.text):
             stage.job.session.has_environment = True
 
+    def stage_named(self, name: str) -> _Stage | None:
+        return self.named_stages.get(name.lower())
+
     def start_stage(self, words: list[Token]) -> None:
         written = words[0].source.excerpt(words[0].start, words[0].end)
         image = self.stages[0].expanded(written)
-        parent = next((stage for stage in self.stages[:0:-1] if stage.name == image.text.lower()), None)
-        stage = _Stage(words[2].text.lower() if len(words) > 2 else "", image, parent)
+        parent = self.stage_named(image.text)
+        stage = _Stage(image, parent)
         stage.job.session.default_project = self.context.folder
         self.stages.append(stage)
+        self.named_stages[words[2].text.lower() if len(words) > 2 else ""] = stage
         if stage.image:
             stage.job.pulls(stage.image, written.span() if not parent else stage.image.span(), runs_in_it=True)
 

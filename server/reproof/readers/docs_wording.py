@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from reproof.model import paths
 
-_HISTORY = re.compile(
-    r"(?i)(?<![a-z])(?:change[-_ ]?logs?|changes|history|release[-_ ]?notes?|releases|what'?s[-_ ]?new|news|blog"
-    r"|migrat\w+|upgrading|deprecated|archived?|legacy)(?![a-z])|^\[?v?\d+\.\d+\.\d+"
+_RECORDS = r"change[-_ ]?logs?|changes|history|release[-_ ]?notes?|releases|news|blog|deprecated|archived?|legacy"
+_TRANSITIONS = r"what[’']?s[-_ ]?new|migrat(?:ion|ing)|upgrading"
+_HISTORY_PATH = re.compile(rf"(?i)(?<![a-z])(?:{_RECORDS}|{_TRANSITIONS})(?![a-z])")
+_HISTORY_HEADING = re.compile(
+    rf"(?i)\W*(?:(?:recent|latest|version|release|project|breaking) )?(?:{_RECORDS}|updates?)\W*$"
+    rf"|\W*(?:{_TRANSITIONS}|changes in|(?:version |release |v)\d+\.\d|\d+\.\d+(?:\.\d+)?\W*(?:$|20\d\d))"
 )
 _INSTALLING = re.compile(
     r"(?i)install|set[- ]?up|get(?:ting)?[-_ ]started|quick[- ]?start|requirements|dependenc|prerequisite|environment"
@@ -19,9 +22,11 @@ _OTHER_TASK = re.compile(
     r"(?i)develop|contribut|test|\bdoc|optional|extra|troubleshoot|faq|issue|problem|example|benchmark|demo|plugin"
     r"|integrat|advanced|notebook|evaluat|deploy|release"
 )
+_INSTALLS_PROJECT = re.compile(r"install (?:-e )?[\"']?\.|install -r |env create|(?:uv sync|poetry install)\b")
+_INTRODUCES_INSTALL = re.compile(r"(?i)install (?:\w+ ){0,2}(?:dependenc|requirement|required|following)")
 _OPTION = re.compile(
-    r"(?i)optional|\bif\b|\bextras?\b|to enable|recommend|\b(?:may|might|can also|could)\b|alternativ|\bonly\b"
-    r"|(?:^|[.:] )(?:for|to (?:use|run|build|get|speed))\b(?! (?:this|the (?:code|project|package)|it)\b)"
+    r"(?i)\bif\b|\bextras?\b|to enable|recommend|\b(?:may|might|can also|could)\b|alternativ|\bonly\b"
+    r"|^(?:for|to (?:use|run|build|get|speed))\b(?! (?:this|the (?:code|project|package)|it)\b)"
     r"|\bfor [\w -]+ support|in case|otherwise"
 )
 _READERS_PROJECT = re.compile(
@@ -29,44 +34,57 @@ _READERS_PROJECT = re.compile(
     r"|librar|repo)|\bsuppose\b|\bimagine\b|let[’']s say"
 )
 _THIS_REPOSITORY = re.compile(r"(?i)\b(?:clon\w+|download|fork) (?:this|our) (?:git(?:hub)? )?(?:repo|project|code)")
-_WARNING = re.compile(
-    r"(?i)(?:\bdo not|don[’']t|never|instead of|no longer|rather than|used to|previously|formerly|avoid)\b"
+_WARNING_BEFORE = re.compile(
+    r"(?i)\b(?:(?:do not|don[’']t|never|no longer|avoid|instead of|rather than)(?: (?:need to )?(?:run|us|call|do)\w*)?"
+    r"|(?:used to|previously|formerly)(?: \w+){0,3})(?: this)?:? ?$"
 )
+_WARNING_AFTER = re.compile(r" (?:(?:is|was|has been) (?:now )?(?:gone|removed|replaced|renamed|deprecated)|no longer)")
+_CLONING = re.compile(r"(?i)\b(?:clon(?:e|ed|ing)|download\w*|check(?:ed)? out)\b")
+_FIRST_FOLDER = re.compile(r"\s*(?:\$ )?cd ([\w.-]+)")
 _UNPACKING = re.compile(r"(?i)\b(?:unzip|unpack|untar|decompress|extract (?:it|them|the (?:archive|zip|tar|files)))")
 
 _NAME = r"([\w./-]*\w)"
 _FILLER = r"(?:(?:an?|the|your|own|new|empty|simple|python|yaml|config\w*|file|script|folder|directory) )"
 _LEFT_TO_READER = re.compile(
-    rf"(?i)\b(?:(?:creat|writ|mak|generat|produc)(?:es?|ing)|download|add|your) {_FILLER}*{_NAME}"
-    rf"|\b(?:named|called) {_NAME}"
+    rf"(?i)\b(?:(?:creat|writ|mak|generat|produc)(?:es?|ing)|download|add|your|named|called) {_FILLER}*"
+    rf"(?:named |called )?{_NAME}"
     rf"|\b(?:sav|past|put|cop[yi]|writ|stor|renam|plac|download)\w* (?:\S+ ){{0,8}}?(?:as|to|in|into) {_FILLER}*{_NAME}"
 )
 _FILE_NAME = re.compile(r"[\w-]+\.[a-z]{1,5}\b")
 _FOLDER = re.compile(
-    rf"{_NAME}/? (?:sub-?)?(?:director|folder|dir\b)|(?:directory|folder) {_NAME}"
-    rf"|\b(?:[Ii]nside|[Uu]nder|[Ww]ithin|(?:[Gg]o|[Nn]avigate|[Cc]hange|[Mm]ove|[Ss]witch|cd) (?:in)?to) (?:the )?{_NAME}"
-    rf"|\b(?:[Ii]n|[Ff]rom) (?:the )?([\w.-]+/[\w./-]*)"
+    r"(?<![\w./-])([\w./-]++) (?:sub-?)?(?:director|folder|dir\b)"
+    rf"|(?:directory|folder) {_NAME}|\b(?:[Ii]n|[Ff]rom) (?:the )?([\w.-]+/[\w./-]*)"
+    rf"|\b(?:[Ii]nside|[Uu]nder|[Ww]ithin|(?i:go|navigate|change|move|switch|cd) (?:in)?to) (?:the )?{_NAME}"
 )
+_DOWNLOAD = re.compile(r"://[^\s)>\"']{0,500}+(?<=\.(?:py|sh))")
+_REPOSITORY_LINK = re.compile(r"github\.com/[\w.-]+/[\w.-]+/?(?:[#)>]|$)")
+_FILE_LINK = re.compile(r"/(?:blob|tree)/[\w.-]+/([\w./-]+)")
 _LEAD = 400
 
 
+def is_history_page(path: str) -> bool:
+    """Whether a page is a record of the past, whose commands need not work any more."""
+    return _HISTORY_PATH.search(path) is not None
+
+
 @lru_cache(maxsize=1024)
-def is_history(name: str) -> bool:
-    """Whether a path or a heading is that of a record of the past, whose commands need not work any more."""
-    return _HISTORY.search(name) is not None
+def is_history_section(sections: tuple[str, ...]) -> bool:
+    return any(map(_HISTORY_HEADING.match, sections))
 
 
-def is_about_installing(path: str, sections: Sequence[str]) -> bool:
-    """`sections` are the headings above a command, without the page's title."""
+def is_about_installing(path: str, sections: Sequence[str], lead: str, commands: str) -> bool:
+    """`sections` are the headings above the commands, without the page's title."""
     if any(map(_OTHER_TASK.search, sections)):
         return False
-    if paths.is_readme(path):
-        return not sections or any(map(_INSTALLING.search, sections))
-    return _INSTALLING.search(paths.name_of(path)) is not None
+    if not paths.is_readme(path):
+        return _INSTALLING.search(paths.name_of(path)) is not None
+    is_said = _INSTALLS_PROJECT.search(commands) or _INTRODUCES_INSTALL.search(lead[-_LEAD:])
+    return not sections or any(map(_INSTALLING.search, sections)) or is_said is not None
 
 
 def offers_option(lead: str) -> bool:
-    return _OPTION.search(lead[-_LEAD:]) is not None
+    last_sentence = re.split(r"[.!?] (?=[A-Z])", lead[-_LEAD:])[-1]
+    return "optional" in lead[-_LEAD:].lower() or _OPTION.search(last_sentence) is not None
 
 
 def is_about_the_readers_project(lead: str) -> bool:
@@ -77,20 +95,41 @@ def names_this_repository(lead: str) -> bool:
     return _THIS_REPOSITORY.search(lead[-_LEAD:]) is not None
 
 
-def warns_off(lead: str) -> bool:
-    """Whether the words just before a command say not to run it."""
-    clause = re.split(r"[.,;:] (?=\S)", lead[-80:])[-1]
-    return _WARNING.search(clause) is not None and "forget" not in clause
+def warns_off(before: str, after: str = "") -> bool:
+    """Whether the words next to a command say not to run it."""
+    return bool(_WARNING_BEFORE.search(before[-80:]) or _WARNING_AFTER.match(after))
+
+
+def folder_of_clone(lead: str, commands: str) -> list[str]:
+    """The folder that commands enter first, if only the prose says to clone or download."""
+    return [found[1]] if (found := _FIRST_FOLDER.match(commands)) and _CLONING.search(lead[-_LEAD:]) else []
 
 
 def unpacks(prose: str) -> bool:
     return _UNPACKING.search(prose) is not None
 
 
-def left_to_the_reader(prose: str) -> Iterator[str]:
+def left_to_the_reader(prose: str, literals: Collection[str]) -> Iterator[str]:
     """The files and folders that prose tells the reader to make or fetch."""
     for found in _LEFT_TO_READER.finditer(prose):
-        yield paths.name_of(found[found.lastindex or 0])
+        name = found[found.lastindex or 0]
+        is_called_folder = re.search("folder|director", prose[found.start() : found.end() + 10])
+        if "." in name or "/" in name or name in literals or is_called_folder:
+            yield paths.name_of(name)
+
+
+def linked_downloads(page: str) -> Iterator[str]:
+    """The scripts that a page offers for download. A link that only shows a file may be as stale as the command."""
+    return (paths.name_of(url) for url in _DOWNLOAD.findall(page) if "/blob/" not in url and "/tree/" not in url)
+
+
+def links_to_repository(markup: str) -> bool:
+    return _REPOSITORY_LINK.search(markup) is not None
+
+
+def folders_linked(markup: str) -> Iterator[str]:
+    for path in _FILE_LINK.findall(markup):
+        yield paths.folder_of(path) if "." in paths.name_of(path) else path
 
 
 def names_of_listing(lead: str, code: str) -> list[str]:

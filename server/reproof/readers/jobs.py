@@ -69,7 +69,7 @@ class Job:
         """Run a script in a shell of its own."""
         with self.session.disk.subshell():
             if folder.string:
-                shell.enter(self.session, Token(folder.text, 0, len(folder.string), folder.string))
+                shell.enter(self.session, Token.of(folder.text))
             self.run_scalar(script, source)
 
     def facts(self) -> Iterator[Fact]:

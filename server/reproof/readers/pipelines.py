@@ -29,9 +29,11 @@ def read(source: Source) -> Iterator[Fact]:
 
 
 def _gitlab_jobs(source: Source, root: Node) -> Iterator[Job]:
-    for name, definition in root.items():
-        if name not in _GITLAB_KEYWORDS and definition.is_mapping:
-            yield _gitlab_job(source, root, name, _lineage(root, definition))
+    names = [name for name, job in root.items() if name not in _GITLAB_KEYWORDS and job.is_mapping]
+    has_artifacts = any("artifacts" in root[name] for name in names)
+    # Where all the jobs are included from other files, the defaults still hold for them.
+    for name in names or [""]:
+        yield _gitlab_job(source, root, name, has_artifacts)
 
 
 def _lineage(root: Node, definition: Node) -> list[Node]:
@@ -43,7 +45,9 @@ def _lineage(root: Node, definition: Node) -> list[Node]:
     return [*lineage, root["default"], root]
 
 
-def _gitlab_job(source: Source, root: Node, name: str, lineage: list[Node]) -> Job:
+def _gitlab_job(source: Source, root: Node, name: str, receives_files: bool) -> Job:
+    lineage = _lineage(root, root[name])
+
     def setting(key: str) -> Node:
         return next((owner[key] for owner in lineage if key in owner), ABSENT)
 
@@ -58,7 +62,7 @@ def _gitlab_job(source: Source, root: Node, name: str, lineage: list[Node]) -> J
         image = container["name"] or container
         for value in expand_nodes(image, _GITLAB_VARIABLE, variable):
             job.pulls(value, image.at, runs_in_it=container is setting("image") and not is_template)
-    if setting("needs") or setting("dependencies") or any("artifacts" in other for _, other in root.items()):
+    if receives_files or setting("needs") or setting("dependencies"):
         job.session.follows = "unpacking"
     for key in () if is_template else ("before_script", "script"):
         for _, line in (("", setting(key)), *setting(key).walk()):

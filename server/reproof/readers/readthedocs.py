@@ -26,7 +26,7 @@ def read(source: Source) -> Iterator[Fact]:
         for _, command in commands.walk():
             job.step(command, ABSENT, source)
     if root["conda"]["environment"].string:
-        session.needs(_token(root["conda"]["environment"]), "environment")
+        session.needs(Token.of(root["conda"]["environment"].text), "environment")
     folders = [folder for entry in root["python"]["install"].elements() for folder in _read_install(session, entry)]
     yield from session.facts
     version = build["tools"]["python"] or root["python"]["version"]
@@ -36,21 +36,17 @@ def read(source: Source) -> Iterator[Fact]:
         yield PythonPin(version.text.span(), version.string, "docs", folders[0] if folders else None)
 
 
-def _token(node: Node) -> Token:
-    return Token(node.text, 0, len(node.string), node.string)
-
-
 def _read_install(session: shell.Session, entry: Node) -> Iterator[str]:
     """Gives the folder of the project that an entry installs."""
     requirements, project = entry["requirements"], entry["path"]
     if requirements.string and (path := paths.join("", requirements.string)):
-        session.needs(_token(requirements), "requirements")
+        session.needs(Token.of(requirements.text), "requirements")
         session.facts.append(
             Install(entry.at, "ci", "pip", "install", "", files=(Word(requirements.text.span(), path),))
         )
     if project.string and (folder := paths.join("", project.string)) is not None:
         if folder:
-            session.needs(_token(project), "project")
-        extras = [_token(extra) for extra in entry["extra_requirements"].strings()]
+            session.needs(Token.of(project.text), "project")
+        extras = [Token.of(extra.text) for extra in entry["extra_requirements"].strings()]
         shell.select(session, "extra", extras, session.disk.locations(project.string))
         yield folder

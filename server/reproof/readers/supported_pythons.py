@@ -9,7 +9,7 @@ from reproof.model.facts.commands import PythonPromise
 from reproof.model.text import Text
 from reproof.syntax.document import Block
 
-MENTION = re.compile(r"(?i)python[^\n\d]{0,24}[23]\.\d")
+_MENTION = re.compile(r"(?i)python[^\n\d]{0,24}[23]\.\d")
 
 _VERSION = r"[23]\.\d\d?(?:\.\d+)?(?!\d)"
 _BOUND = r"(?:[<>=~^]=?|[≥≤]|=>)"
@@ -42,7 +42,7 @@ _BADGE_ITEM = re.compile(rf"(?P<bound>%3C(?:%3D|=)?|<=?)?(?:%20|_)?(?P<version>{
 def in_prose(block: Block) -> Iterator[PythonPromise]:
     text = block.text.text
     is_listed = block.kind != "paragraph" or any(map(_REQUIREMENTS_HEADING.search, block.headings[-1:]))
-    for sentence in _SENTENCE.finditer(text) if MENTION.search(text) else ():
+    for sentence in _SENTENCE.finditer(text) if _MENTION.search(text) else ():
         if _RESERVES.search(sentence[0]):
             continue
         for found in _STATEMENT.finditer(text, *sentence.span()):
@@ -52,21 +52,21 @@ def in_prose(block: Block) -> Iterator[PythonPromise]:
             stands_alone = is_listed and block.kind != "cell" and len(sentence[0]) - len(found[0]) < 25
             if is_range or stands_alone or _PROMISES.search(sentence[0]):
                 for item in _ITEM.finditer(text, *found.span("list")):
-                    yield from _promise(block.text, item, found[0].strip())
+                    yield from _promise(block.text, item)
 
 
 def in_badges(page: Text) -> Iterator[PythonPromise]:
     for badge in _BADGE.finditer(page.text) if "shields.io/badge/" in page.text else ():
         for item in _BADGE_ITEM.finditer(page.text, *badge.span(1)):
             if item["version"] and not item["bound"]:
-                yield from _promise(page, item, f"Python {item['version']}")
+                yield from _promise(page, item)
 
 
-def _promise(text: Text, item: re.Match[str], written: str) -> Iterator[PythonPromise]:
+def _promise(text: Text, item: re.Match[str]) -> Iterator[PythonPromise]:
     version = item["version"]
     major, minor, *patch = version.split(".")
     if item["bound"] in ("<", ">"):
         if patch or minor == "0":
             return
         version = f"{major}.{int(minor) + (1 if item['bound'] == '>' else -1)}"
-    yield PythonPromise(text.span(*item.span("version")), written, version)
+    yield PythonPromise(text.span(*item.span("version")), version)

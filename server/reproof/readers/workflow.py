@@ -15,6 +15,7 @@ from reproof.readers.jobs import Job
 from reproof.readers.shell.words import is_literal
 from reproof.readers.workflow_expressions import Scope
 from reproof.syntax import yaml
+from reproof.syntax.shell import Token
 from reproof.syntax.tree import ABSENT, Node
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
@@ -127,6 +128,8 @@ def _follow_action(job: Job, use: ActionUse, inputs: Node, scope: Scope) -> None
         for tag in re.findall(r"[^\s,]+", inputs["tags"].string):
             session.facts.append(ImageBuild(inputs["tags"].at, images.name_of(tag)))
     _read_pythons(job, inputs, scope)
+    if (environment := inputs["environment-file"]).string and session.follows != "program":
+        session.needs(Token.of(environment.text), "environment")
     if _TOOL_ACTION.search(use.target):
         session.tools_run += 1
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reproof.model import paths
 from reproof.model.facts.commands import BrokenInstall, PathKind, PythonPromise, Selection
-from reproof.model.finding import Edit, Hit
+from reproof.model.finding import Confidence, Edit, Hit
 from reproof.project import commands, versions
 from reproof.project.absent_paths import absences
 from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
@@ -34,7 +34,7 @@ def _absent(project: Project, *kinds: PathKind) -> Iterator[Hit]:
     for use, path, meant, replacement in absences(project):
         if use.kind not in kinds:
             continue
-        confidence = "medium" if use.follows or use.origin in ("script", "notebook") else None
+        confidence: Confidence | None = "medium" if use.follows or use.origin in ("script", "notebook") else None
         if replacement:
             edit = Edit(use.at.path, use.at, replacement)
             yield Hit(use.at, variant="match", confidence=confidence, edit=edit, key=path, path=path, match=meant)

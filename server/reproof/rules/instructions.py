@@ -19,25 +19,25 @@ _SETUP_FILES = {
     "poetry": "[tool.poetry] table or poetry.lock",
     "pipenv": "Pipfile or Pipfile.lock",
     "pixi": "pixi.toml, [tool.pixi] table or pixi.lock",
-    "uv": "pyproject.toml or uv.lock",
-    "pdm": "pyproject.toml or pdm.lock",
+    "uv": "[tool.uv] table or uv.lock",
+    "pdm": "[tool.pdm] table or pdm.lock",
     "hatch": "pyproject.toml or hatch.toml",
 }
-# These need no table of their own.
-_READ_STANDARD_METADATA = ("uv", "pdm", "hatch")
+_CONFIG_FILES = ("pyproject.toml", "Pipfile", "pixi.toml")
+_RIVALS = ("uv", "poetry", "pdm", "pipenv")
 _INSTALLING_ACTIONS = ("install", "sync", "shell", "run", "create", "update")
 _PACKAGE_NAME = re.compile(r"(?:[\w-]+::)?([A-Za-z][\w.-]*)(?:\[.*\])? ?(?:[=<>!~;@].*)?")
-_STAND_IN = re.compile(
-    r"(?:(?:my|your|some|other)-?)?(?:package|pkg|library|module|name)s?(?:-?(?:name|\w))?|foo|bar|x+|and|or"
-)
-_NOT_DEPENDENCIES = frozenset(
-    ["python", "pip", "pip3", "setuptools", "wheel", "build", "uv", "poetry", "pdm", "pipenv", "pixi", "hatch", "pipx", "pip-tools", "virtualenv", "virtualenvwrapper", "conda", "mamba", "micromamba", "conda-lock", "conda-build", "flit", "twine", "ninja", "cmake", "packaging", "cython", "maturin", "setuptools-rust", "jupyter", "jupyterlab", "notebook", "ipykernel", "ipython", "tox", "nox", "pre-commit", "pytest"]
+_STAND_IN = re.compile(r"(?:(?:my|your|some)-?)?(?:package|pkg|library|module|name)s?(?:-?(?:name|\w))?|foo|x+|and|or")
+_NOT_DEPENDENCIES = re.compile(
+    r"python|pip3?|setuptools(?:-rust)?|wheel|build|uv|poetry(?:-.*)?|pdm|pipenv|pixi|hatch|pipx|pip-tools|virtualenv.*"
+    r"|(?:ana)?conda(?:-.*)?|(?:micro)?mamba|flit|twine|ninja|cmake|packaging|cython|maturin"
+    r"|jupyter(?:lab)?|notebook|ipykernel|ipython|tox|nox|pre-commit|pytest"
 )
 
 
 @derived
 def _documented(project: Project) -> list[tuple[Install, str]]:
-    """Each install that the docs give to someone with a clone, with the folder of its project. The README's are first."""
+    """The installs that the docs give to someone with a clone, the README's first, each with its project."""
     found = []
     for install in commands.own_installs(project):
         if install.origin == "docs" and install.folder is not None and not install.may_be_example:
@@ -63,11 +63,13 @@ def manager_not_set_up(project: Project) -> Iterator[Hit]:
 
 def _is_set_up(project: Project, folder: str, tool: str) -> bool:
     declared = declared_by(project, folder)
+    if tool in declared.tools or any(f"{folder}/{name}".lstrip("/") in project.unread for name in _CONFIG_FILES):
+        return True
+    # These three need no table of their own, unless the project belongs to another manager.
     has_metadata = any(paths.name_of(each.at.path) == "pyproject.toml" for each in declared.metadata)
-    unread = any(
-        f"{folder}/{name}".lstrip("/") in project.unread for name in ("pyproject.toml", "Pipfile", "pixi.toml")
-    )
-    return tool in declared.tools or unread or (has_metadata and tool in _READ_STANDARD_METADATA)
+    has_rival = any(each.manages and each.tool in _RIVALS for each in declared.managers)
+    has_rival |= any(lock.tool in _RIVALS for lock in declared.locks)
+    return has_metadata and (tool == "hatch" or (tool in ("uv", "pdm") and not has_rival))
 
 
 @rule("documented-install-skips-lock")
@@ -77,8 +79,9 @@ def install_skips_lock(project: Project) -> Iterator[Hit]:
         by_project.setdefault(workspace_of(project, folder), []).append(install)
     for folder, installs in by_project.items():
         declared = declared_by(project, folder)
-        if declared.locks and not any(_reads(install, lock) for install in installs for lock in declared.locks):
-            lock = declared.locks[0]
+        # A lockfile in another folder serves one task, such as a CI job.
+        lock = next((lock for lock in declared.locks if paths.folder_of(lock.at.path) == folder), None)
+        if lock and not any(_reads(install, each) for install in installs for each in declared.locks):
             for install in [each for each in installs if _installs_project(each, declared)][:1]:
                 tool = install.tool.replace("-", " ")
                 yield Hit(install.at, related={"lock": lock.at}, lock=lock.at.path, tool=tool)
@@ -124,7 +127,12 @@ def package_not_declared(project: Project) -> Iterator[Hit]:
 
 
 def _may_be_dependency(project: Project, install: Install, name: str) -> bool:
-    if not name or name in _NOT_DEPENDENCIES or _STAND_IN.fullmatch(name) or commands.is_own_name(project, name):
+    if (
+        not name
+        or _NOT_DEPENDENCIES.fullmatch(name)
+        or _STAND_IN.fullmatch(name)
+        or commands.is_own_name(project, name)
+    ):
         return False
     # conda also installs compilers and system libraries, which Python's metadata cannot list.
     return install.tool != "conda" or import_names.is_known_package(name)

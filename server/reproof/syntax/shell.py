@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from reproof.model.text import Span, Text
+from reproof.model.errors import UnreadableError
+from reproof.model.text import Excerpt, Span, Text
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -21,7 +23,7 @@ _PROMPT = re.compile(
     r"|(?:PS ?)?(?:[A-Z]:\\[^>\n]*)?> ?|[\w.-]+@[\w.-]+:\S*# )|\([\w.-]+\) (?=[a-z])|!(?=[a-z])"
 )
 _HAS_PROMPTS = re.compile(r"^[ \t]*(?:\([\w .-]+\) ?)?\$ \S", re.M)
-_HEREDOC = re.compile(r"""(?<!<)<<[-~]? ?(?:'(\w+)'|"(\w+)"|\\?([A-Za-z_]\w*)(?![\w.]| *>>))""")
+_HEREDOC = re.compile(r"""(?<!<)<<[-~]? ?(?:'(\w+)'|"(\w+)"|\\?([A-Za-z_]\w*)(?![\w.]| *(?:>>|\))))""")
 _KEYWORDS = re.compile(r"(?:(?:if|then|elif|else|while|until|do|!|\{|[\w-]+ ?\(\) ?\{|[\w*|\"'.-]+\))(?:[ \t]+|$))*+")
 _BRANCH_END = re.compile(r"(?:fi|done|else|elif|esac)\b|[)}]|;;")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
@@ -36,7 +38,9 @@ _BOUNDED = re.compile(
 _SPECIAL = re.compile(r"""[;&|<>()'"`\\#$]""")
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.S)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_MOST_LINES = 20_000
 _LONGEST_LINE = 20_000
+_LONGEST_WORD = 500
 _MOST_BRACKETS = 200
 
 
@@ -47,6 +51,11 @@ class Token(NamedTuple):
     start: int
     end: int
     text: str
+
+    @classmethod
+    def of(cls, text: Text) -> Token:
+        """A value from a config file, as the one word that it stands for."""
+        return cls(text, 0, len(text.text), text.text)
 
     @property
     def raw(self) -> str:
@@ -123,11 +132,12 @@ def _after_heredoc(text: str, start: int, end: int) -> int:
     if text.find("<<", start, end) < 0 or text[start] == "#" or not (opening := _HEREDOC.search(text, start, end)):
         return end
     closing = re.compile(rf"\n[ \t]*{opening[opening.lastindex or 0]}[ \t]*$", re.M).search(text, end)
-    return closing.end() if closing else end
+    return closing.end() if closing else len(text)
 
 
 def statements(line: Line) -> list[Statement]:
     """The simple commands of a line, in order. Those inside a substitution are part of a word."""
+    _count(line.source)
     code = _masked(line.text) if line.end - line.start <= _LONGEST_LINE else ""
     if not _SPECIAL.search(code):
         words = [_token(line, *found.span()) for found in re.finditer(r"\S+", code)]
@@ -137,6 +147,16 @@ def statements(line: Line) -> list[Statement]:
     found: list[Statement] = []
     _collect(_parser().parse(code.encode("ascii", "replace")).root_node, line, 0, found)
     return [_with_assignments(statement) for statement in found]
+
+
+def _count(source: Text) -> None:
+    """YAML aliases can make a small file hold a great many commands, so the limit is on the file as a whole."""
+    while isinstance(source, Excerpt):
+        source = source.parent
+    counter = source.parsed.setdefault("shell lines", count(1))
+    assert isinstance(counter, count)
+    if next(counter) > _MOST_LINES:
+        raise UnreadableError(f"it has more than {_MOST_LINES:,} lines of shell commands")
 
 
 def _masked(code: str) -> str:
@@ -210,7 +230,7 @@ def _token(line: Line, start: int, end: int) -> Token:
     if "'" in text or '"' in text or "\\" in text:
         # A backslash before a letter is kept, since it is far more often Windows' separator than an escape.
         text = _QUOTING.sub(lambda quoted: quoted[quoted.lastindex or 0], text)
-    return Token(line.source, start, end, text)
+    return Token(line.source, start, end, text if len(text) <= _LONGEST_WORD else text[:_LONGEST_WORD] + "…")
 
 
 def is_assignment(word: Token) -> bool:
@@ -221,8 +241,8 @@ def _with_assignments(statement: Statement) -> Statement:
     words = statement.words
     if words and words[0].text in ("export", "local", "readonly", "declare"):
         return statement._replace(words=[], assignments=list(filter(is_assignment, words)))
-    count = next((number for number, word in enumerate(words) if not is_assignment(word)), len(words))
-    return statement._replace(words=words[count:], assignments=words[:count]) if count else statement
+    first = next((number for number, word in enumerate(words) if not is_assignment(word)), len(words))
+    return statement._replace(words=words[first:], assignments=words[:first]) if first else statement
 
 
 def is_cut_by_redirection(word: Token) -> bool:

@@ -103,6 +103,8 @@ class PathUse(NamedTuple):
     written: str
     starts: tuple[Location, ...]
     targets: tuple[Location, ...]
+    folders_named: tuple[str, ...] = ()
+    """Folders that the prose before it may have sent the reader to."""
     follows: Literal["", "program", "unpacking"] = ""
     """What came before it that may have made folders of any name."""
     may_be_example: bool = False
@@ -133,10 +135,9 @@ class BrokenInstall(NamedTuple):
 
 
 class PythonPromise(NamedTuple):
-    """A Python that a README says will do. `version` is the one that `written` stands for: 3.10 for `<3.11`."""
+    """A Python that a README says will do. `version` is what the text stands for: 3.10 for `<3.11`."""
 
     at: Span
-    written: str
     version: str
     clone: str = ""
 

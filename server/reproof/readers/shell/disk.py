@@ -9,6 +9,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from reproof.model import paths
 from reproof.model.facts.commands import Location
@@ -16,6 +17,14 @@ from reproof.model.facts.commands import Location
 TOP = "/~/checkout"
 _MOST_FOLDERS = 24
 _LONGEST_PATH = 400
+
+
+@lru_cache(maxsize=4096)
+def _absolute(folder: str, written: str) -> str:
+    written = written.replace("\\", "/")
+    if written.startswith("~") or written[1:2] == ":":
+        written = "/" + written
+    return posixpath.normpath(posixpath.join(folder, written))[:_LONGEST_PATH]
 
 
 class Disk:
@@ -31,29 +40,29 @@ class Disk:
         self._times_lost = 0
         # What each folder or file is a copy of. With no location, it exists and its content is unknown.
         self._mounts: dict[str, tuple[Location, ...]] = {TOP: (Location(""),)}
+        self._holders: set[str] = set()
         self._projects: dict[str, tuple[Location, ...]] = {}
 
     @classmethod
-    def around(cls, path: str) -> Disk:
+    def around(cls, path: str, *, prefers_root: bool = False) -> Disk:
         """For commands in a file, which may be meant for its folder or for any above it."""
-        return cls(f"{TOP}/{folder}".rstrip("/") for folder in paths.folders_above(path))
+        folders = [f"{TOP}/{folder}".rstrip("/") for folder in paths.folders_above(path)]
+        return cls(reversed(folders) if prefers_root else folders)
 
     def copy(self) -> Disk:
         other = Disk(self.here)
         other._mounts = dict(self._mounts)
+        other._holders = set(self._holders)
         other._projects = dict(self._projects)
         return other
 
     def absolute(self, written: str, folder: str | None = None) -> str:
-        written = written.replace("\\", "/")
-        if written.startswith("~") or written[1:2] == ":":
-            written = "/" + written
-        return posixpath.normpath(posixpath.join(folder or self.here[0], written))[:_LONGEST_PATH]
+        return _absolute(folder or self.here[0], written)
 
     def mount(self, written: str, *locations: Location) -> None:
         """Say that a path holds parts of a repository or, with none, something unknown."""
         for folder in self.here:
-            self._mounts[self.absolute(written, folder)] = locations
+            self._put(self.absolute(written, folder), locations)
 
     def overlay(self, written: str, *locations: Location) -> None:
         """As `mount`, keeping what the path held."""
@@ -70,24 +79,30 @@ class Disk:
         """As `locations`, for a folder that is used as a project."""
         return self._projects.get(self.absolute(written)) or self.locations(written)
 
+    @property
+    def location(self) -> Location | None:
+        """The likeliest of the places where the shell is."""
+        found = self._projects.get(self.here[0]) or self.locate(self.here[0])
+        return found[0] if found else None
+
     def make(self, written: str) -> None:
         """Note a file or folder that a command made. Writing into a folder above the shell hides nothing."""
         for folder in self.here:
             made = self.absolute(written, folder)
             if not paths.is_within(folder, made.rstrip("/")):
-                self._mounts[made] = ()
+                self._put(made, ())
 
     def is_mounted(self, written: str) -> bool:
         """Whether a command put this very path there, or something inside it."""
         target = self.absolute(written)
-        return target in self._mounts or any(mount.startswith(target + "/") for mount in self._mounts)
+        return target in self._mounts or target in self._holders
 
     def locate(self, path: str) -> tuple[Location, ...]:
         mount = self._mount_of(path)
         if mount is None:
             return ()
         rest = path[len(mount) :].strip("/")
-        return tuple(each._replace(path=f"{each.path}/{rest}".strip("/")) for each in self._mounts[mount])
+        return tuple(Location(f"{each.path}/{rest}".strip("/"), each.clone) for each in self._mounts[mount])
 
     def locations(self, written: str = ".") -> tuple[Location, ...]:
         """What a path may be in the repository, the likeliest first. Nothing if it may be something else."""
@@ -130,11 +145,6 @@ class Disk:
         if self._stack:
             self.move(self._stack.pop())
 
-    def suggest(self, written: str) -> None:
-        """Note a folder that the text around the commands may have sent the reader to."""
-        named = (self.absolute(written, folder) for folder in (self.here[0], *self.homes))
-        self._visited = list(dict.fromkeys((*filter(self.locate, named), *self._visited)))[:_MOST_FOLDERS]
-
     def loosen(self) -> None:
         """From now on, the shell may also be at home or in any folder where it has been."""
         self.elsewhere = [folder for folder in dict.fromkeys((*self.homes, *self._visited)) if folder not in self.here]
@@ -144,6 +154,10 @@ class Disk:
         here, elsewhere = self.here, self.elsewhere
         yield
         self.here, self.elsewhere = here, elsewhere
+
+    def _put(self, path: str, locations: tuple[Location, ...]) -> None:
+        self._mounts[path] = locations
+        self._holders.update(paths.folders_above(path))
 
     def _mount_of(self, path: str) -> str | None:
         while path not in self._mounts:

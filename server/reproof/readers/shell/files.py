@@ -131,6 +131,8 @@ def _clone(session: Session, url: Token, target: Token | None) -> None:
     folder = target.text if target else name
     session.creates(target or url, "download", folder)
     if is_literal(name):
+        # What a clone holds can be judged, unlike what other commands fetch.
+        session.provided.discard(paths.name_of(folder))
         session.disk.mount(folder, Location("", "" if session.setting.clones_this_repository else name))
     else:
         session.follows = "unpacking"
@@ -156,9 +158,12 @@ def _scaffold(session: Session, words: Sequence[Token]) -> None:
 
 def _docker(session: Session, words: Sequence[Token]) -> None:
     texts = [word.text for word in words[:3]]
-    arguments = split(words[1:], ("-t", "--tag", "-f", "--file")) if "run" not in texts else None
+    arguments = split(words[1:], ("-t", "--tag", "-f", "--file")) if {"run", "exec"}.isdisjoint(texts) else None
     if not arguments:
         session.follows = session.follows or "program"
+        if session.origin == "docs" and words[-1].text.endswith(("bash", "/sh")):
+            # The next commands are typed in the container.
+            session.disk.get_lost()
         return
     for image in arguments.values("-t", "--tag") + (arguments.operands[2:] if "tag" in texts else []):
         session.facts.append(ImageBuild(image.at, re.sub(r":[^/]*$", "", session.expanded(image.text))))

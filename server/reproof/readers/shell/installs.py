@@ -21,11 +21,11 @@ _PIP = _INDEX | names(
     " --root-user-action --exists-action -p --python --extra --resolution --prerelease --index-strategy --override"
     " --overrides --exclude-newer --link-mode --python-platform -P --upgrade-package --reinstall-package -o"
     " --output-file --refresh-package --no-build-isolation-package --build-constraint --directory --project"
-    " --uploaded-prior-to --keyring-provider --config-file"
+    " --uploaded-prior-to --keyring-provider --config-file --format"
 )
 _UV = (_PIP - {"--editable", "-e", "--no-binary"}) | names(
     "--with -w --with-editable --with-requirements --only-group --no-group --no-extra --package --env-file --from"
-    " --optional --no-install-package --branch --tag --rev --format --python-preference --color"
+    " --optional --no-install-package --branch --tag --rev --python-preference --color"
 )
 _CONDA = names("-n --name -p --prefix -c --channel -f --file --clone --solver --cwd -r --root-prefix --platform")
 _OPTIONS = {
@@ -109,14 +109,14 @@ def read(session: Session, program: str, words: Sequence[Token]) -> None:
 
 
 def _new_install(session: Session, tool: str, action: str, words: Sequence[Token]) -> Install:
-    setting, location = session.setting, session.location
+    setting = session.setting
     return Install(
         words[0].source.span(words[0].start, words[-1].end),
         session.origin,
         tool,
         action,
         session.folder,
-        clone=location.clone if location else "",
+        clone=session.clone,
         may_be_example=setting.may_be_example,
         is_instruction=setting.is_about_installing and not setting.is_optional and not _OPTIONAL.search(session.remark),
     )
@@ -220,7 +220,7 @@ def _check_environment(session: Session, arguments: Arguments, words: Sequence[T
     is_told = arguments.has("--system", "--python", "-p", "--target", "-t", "--prefix", "--config-file")
     is_set = any(name in session.variables for name in _ENVIRONMENT_VARIABLES)
     # Run as a module, uv installs into the interpreter that runs it.
-    is_module = words[0].source.text[: words[0].start].rstrip().endswith("-m")
+    is_module = session.wrapper == "python"
     if not (session.has_environment or is_told or is_set or is_module or "venv" in session.variables.get("PATH", "")):
         command = next(number for number, word in enumerate(words) if word.text in ("install", "sync"))
         written = " ".join(word.text for word in words[: command + 1])

@@ -29,7 +29,7 @@ _LAUNCHERS = names("srun mpirun mpiexec horovodrun timeout taskset numactl")
 _PYTHON_OPTIONS = names("-m -c -W -X")
 _ROOTS = re.compile(r"\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?|\$\{\{ *github\.workspace *\}\}")
 _MOST_WRAPPERS = 8
-_LONGEST_ARGUMENT = 500
+_LONGEST_COMMAND = 500
 
 
 def run(session: Session, text: Text, accepts: Callable[[Line], bool] | None = None) -> None:
@@ -67,10 +67,12 @@ def execute(session: Session, statement: Statement) -> None:
 
 
 def _unwrapped(session: Session, words: Sequence[Token]) -> Sequence[Token]:
+    session.wrapper = ""
     for _ in range(_MOST_WRAPPERS):
         inner = _wrapped_by(session, words) if words else None
         if inner is None:
             break
+        session.wrapper = program_of(words[0].text)
         words = list(dropwhile(shell.is_assignment, inner))
     return words
 
@@ -102,10 +104,10 @@ def _module_run_by(session: Session, words: Sequence[Token]) -> Sequence[Token] 
 
 def _record(session: Session, whole: Sequence[Token], words: Sequence[Token]) -> None:
     source, start, end = whole[0].source, whole[0].start, whole[-1].end
-    arguments = tuple(word.text[:_LONGEST_ARGUMENT] for word in words[1:])
+    arguments = tuple(word.text for word in words[1:])
     command = Command(source.span(start, end), session.origin, words[0].text, arguments, session.folder)
     if session.origin == "docs":
-        written = " ".join(word.raw for word in whole)[:_LONGEST_ARGUMENT]
+        written = " ".join(word.raw for word in whole)[:_LONGEST_COMMAND]
         session.facts.append(command._replace(written=written, language=session.setting.language))
     else:
         session.facts.append(command._replace(places=tuple(word.at for word in words[1:])))

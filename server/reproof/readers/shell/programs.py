@@ -58,7 +58,7 @@ def read(session: Session, program: str, words: Sequence[Token]) -> None:
     if program in ("source", ".") and "activate" in words[-1].text + words[min(1, len(words) - 1)].text:
         session.has_environment = True
         return
-    script = _script_of(program, words)
+    script = _script_of(program, words, session.wrapper)
     files.read_outputs(session, words)
     if script:
         session.needs(script, "script")
@@ -78,7 +78,7 @@ def read(session: Session, program: str, words: Sequence[Token]) -> None:
         session.has_environment = True
 
 
-def _script_of(program: str, words: Sequence[Token]) -> Token | None:
+def _script_of(program: str, words: Sequence[Token], wrapper: str) -> Token | None:
     if program in _INTERPRETERS:
         arguments = split(words[1:], ("-c", "-W", "-X", "-o"), until_operand=True)
         candidates = [] if arguments.has("-c", "-s") else arguments.operands[:1]
@@ -88,9 +88,8 @@ def _script_of(program: str, words: Sequence[Token]) -> Token | None:
         pairs = pairwise(words)
         candidates = [word for before, word in pairs if not re.match(r"--(?:out|include|omit|conf)|-o$", before.text)]
     else:
-        # A bare name is looked up on the PATH, unless a wrapper such as `uv run` was given it.
-        is_wrapped = words[0].source.text[: words[0].start].rstrip().endswith(" run")
-        candidates = [words[0]] if "/" in words[0].text or is_wrapped else []
+        # A bare name is looked up on the PATH, unless it was given to a wrapper that runs scripts.
+        candidates = [words[0]] if re.search(r"[/\\]", words[0].text) or wrapper in ("uv", "pdm") else []
     return next((word for word in candidates if _SCRIPT.fullmatch(word.text) and word.text[0] != "-"), None)
 
 

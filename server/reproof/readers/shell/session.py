@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from reproof.model import paths
-from reproof.model.facts.commands import Assignment, Creates, Location, Origin, PathKind, PathUse
+from reproof.model.facts.commands import Assignment, Creates, Origin, PathKind, PathUse
 from reproof.model.facts.common import Fact
 from reproof.readers.shell.disk import Disk
 from reproof.readers.shell.words import is_literal, is_placeholder
@@ -30,6 +30,7 @@ class Setting(NamedTuple):
     shows_code: bool = False
     """Whether the page has listed a program, which the reader may have saved under any name."""
     clones_this_repository: bool = False
+    folders_named: tuple[str, ...] = ()
 
 
 class Session:
@@ -41,6 +42,8 @@ class Session:
         self.setting = Setting()
         self.remark = ""
         """The comment that goes with the present line."""
+        self.wrapper = ""
+        """The program that runs the present command, as uv does in `uv run`."""
         self.facts: list[Fact] = []
         self.variables: dict[str, str] = {}
         self.follows: Literal["", "program", "unpacking"] = ""
@@ -58,12 +61,14 @@ class Session:
         self._patterns: list[str] = []
 
     @property
-    def location(self) -> Location | None:
-        return next(iter(self.disk.projects()), None)
+    def folder(self) -> str | None:
+        location = self.disk.location
+        return location.path if location else None
 
     @property
-    def folder(self) -> str | None:
-        return self.location.path if self.location else None
+    def clone(self) -> str:
+        location = self.disk.location
+        return location.clone if location else ""
 
     def assign(self, word: Token) -> None:
         name = word.text.partition("=")[0]
@@ -83,10 +88,8 @@ class Session:
             return
         may_be_example = may_be_example or self.setting.may_be_example
         may_be_example |= self.setting.shows_code and kind in ("script", "test", "config")
-        where = self.disk.starts(), targets
-        self.facts.append(
-            PathUse(word.at, self.origin, kind, word.text, *where, self.follows, may_be_example, is_implied)
-        )
+        use = PathUse(word.at, self.origin, kind, word.text, self.disk.starts(), targets, self.setting.folders_named)
+        self.facts.append(use._replace(follows=self.follows, may_be_example=may_be_example, is_implied=is_implied))
 
     def _is_provided(self, path: str) -> bool:
         parts = path.replace("\\", "/").rstrip("/").split("/")
@@ -124,10 +127,10 @@ class Session:
 
     def selects_python(self, word: Token) -> None:
         if found := _PYTHON_VERSION.fullmatch(word.text):
-            self.pythons.append((word.part(*found.span(1)), self.location.clone if self.location else ""))
+            self.pythons.append((word.part(*found.span(1)), self.clone))
 
     def uses_project(self, folder: str | None) -> None:
-        if self.location and self.location.clone:
+        if self.clone:
             folder = None
         elif folder is None:
             folder = self.default_project
