@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import pairwise
 
 from reproof.model import paths
 from reproof.model.facts.code import Outputs
@@ -22,6 +23,8 @@ _OUTPUT_OPTION = re.compile(r"-o|--?[\w-]*(?:out|save|dest|export|write|report|l
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist", "default")
 _UP = re.compile(r"(?:\.{1,2}/|/|\*/(?=.*\w.*\.))*")
 
+_is_test = lru_cache(maxsize=1 << 16)(paths.is_test)
+
 
 def recipe_files(tree: Tree) -> list[str]:
     """The files, other than Python and shell scripts, that may say how a file is made."""
@@ -35,13 +38,13 @@ def may_be_made(project: Project, path: str, reader: str) -> bool:
         return True
     if any(_matches(path, folder) or _is_below(path, folder) for folder in _made_folders(project)):
         return True
-    for source, patterns in _patterns(project):
-        # What a test writes is its own affair, and a pattern that fits any name says nothing about other files.
-        is_own = source == reader
-        if is_own or not paths.is_test(source) or (paths.is_test(reader) and source.endswith("conftest.py")):
-            if _any_covers(patterns, path, is_own):
-                return True
-    return False
+    # What a test writes is there for tests alone.
+    is_for_test = paths.is_test(reader)
+    return any(
+        _any_covers(patterns, path, source == reader)
+        for source, patterns in _patterns(project)
+        if is_for_test or not _is_test(source)
+    )
 
 
 def has_template(tree: Tree, path: str) -> bool:
@@ -63,7 +66,7 @@ def is_written_by_name(project: Project, path: str) -> bool:
 
 @derived
 def _literal_patterns(project: Project) -> set[str]:
-    return {pattern for source, patterns in _patterns(project) if not paths.is_test(source) for pattern in patterns}
+    return {pattern for source, patterns in _patterns(project) if not _is_test(source) for pattern in patterns}
 
 
 def _pointers_to(path: str) -> Iterator[str]:
@@ -77,6 +80,7 @@ def _any_covers(patterns: tuple[str, ...], path: str, is_own: bool) -> bool:
 
 
 def _covers(pattern: str, path: str, is_own: bool) -> bool:
+    # A pattern that fits any name says nothing about what other files read.
     if not pattern.strip("*/."):
         return is_own
     if _matches(path, pattern) or _is_below(path, pattern) or _is_below(pattern, path):
@@ -108,9 +112,7 @@ def _without_start(path: str) -> str:
 @derived
 def _made_folders(project: Project) -> set[str]:
     """The folders that the project makes because a clone lacks them. What goes into them is not known."""
-    folders = {
-        folder for outputs in project.all(Outputs) if not paths.is_test(outputs.path) for folder in outputs.folders
-    }
+    folders = {folder for outputs in project.all(Outputs) if not _is_test(outputs.path) for folder in outputs.folders}
     folders |= {
         made.path for made in project.all(Creates) if made.how == "folder" and made.path and made.origin != "docs"
     }
@@ -135,5 +137,5 @@ def _patterns(project: Project) -> list[tuple[str, tuple[str, ...]]]:
 @lru_cache(maxsize=1 << 14)
 def _output_arguments(arguments: tuple[str, ...]) -> tuple[str, ...]:
     words = [word for argument in arguments for word in (argument.split("=", 1) if argument[:1] == "-" else [argument])]
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     return tuple(value.rstrip("/") for option, value in pairs if _OUTPUT_OPTION.fullmatch(option) and value[:1] != "-")

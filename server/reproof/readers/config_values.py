@@ -14,6 +14,7 @@ from reproof.model.text import Source, Text
 from reproof.syntax.addresses import machine_paths
 from reproof.syntax.tree import InvalidSyntaxError, Node
 
+# What is larger than this was written by a program, and is data.
 _LARGEST_CONFIG = 256 * 1024
 _HEAD = 400
 _OWN_RECORD = re.compile(r'"(?:baseline|report|suggestion|fix|diff)_schema_version"')
@@ -60,7 +61,7 @@ class _Value(NamedTuple):
 def read(source: Source) -> Iterator[Fact]:
     text, path = source.text, source.path
     is_json = path.lower().endswith(".json")
-    if _RUN_RECORD.search(path) or (is_json and _is_data(text)):
+    if len(text) > _LARGEST_CONFIG or _RUN_RECORD.search(path) or (is_json and _is_data(text)):
         return
     has_places = not paths.is_test(path) and not _CONTAINER_FILE.search(path) and any(machine_paths(text))
     is_wanted = has_places or ("target" in text and _TARGET_HINT.search(text))
@@ -75,16 +76,15 @@ def read(source: Source) -> Iterator[Fact]:
 
 
 def _is_data(json: str) -> bool:
-    return len(json) > _LARGEST_CONFIG or json.lstrip().startswith("[") or bool(_OWN_RECORD.search(json, 0, _HEAD))
+    return json.lstrip().startswith("[") or bool(_OWN_RECORD.search(json, 0, _HEAD))
 
 
 def _must_parse(source: Source) -> bool:
     """Whether a file is surely configuration that a strict parser will be given."""
     path = source.path.lower()
     is_config = _TOOL_CONFIG.fullmatch(paths.name_of(path)) or _OWN_CONFIG.fullmatch(path)
-    if not is_config or paths.is_test(path) or _NOT_FOR_PARSING.search(path) or not source.text.strip():
-        return False
-    return len(source.text) <= _LARGEST_CONFIG
+    is_excused = paths.is_test(path) or _NOT_FOR_PARSING.search(path) or source.text.isspace() or not source.text
+    return bool(is_config) and not is_excused
 
 
 def _values(source: Source) -> Iterator[_Value]:

@@ -1,4 +1,4 @@
-"""The files that a Makefile, a pipeline, a config or a script in another language may create. It runs only on request."""
+"""What a Makefile, a pipeline, a config or a script in another language may create. It runs only on request."""
 
 from __future__ import annotations
 

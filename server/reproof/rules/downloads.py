@@ -11,42 +11,44 @@ from reproof.model.facts.code import BranchDownload, HubLoad
 from reproof.model.facts.commands import Assignment, Command
 from reproof.model.finding import Hit
 from reproof.project import outputs
+from reproof.project.modules import Modules
 from reproof.project.view import Project
 from reproof.rules.arguments import part_of
 from reproof.rules.grouping import one_for_a_list
 from reproof.rules.registry import rule
 from reproof.syntax.addresses import BranchMatch, branch_urls
 
-_DOWNLOADERS = frozenset({"wget", "curl", "aria2c", "axel", "http", "Invoke-WebRequest", "iwr", "ADD"})
+_DOWNLOADERS = frozenset({"wget", "curl", "aria2c", "axel", "http", "Invoke-WebRequest", "iwr"})
 _CHECKERS = re.compile(r"(?:sha\d*|md5|b2)sum|md5|gpgv?|cosign|minisign|openssl|Get-FileHash")
+_LOCAL_FOLDERS = frozenset(
+    {"models", "model", "checkpoints", "checkpoint", "ckpt", "output", "outputs", "out", "data", "weights", "results"}
+    | {"pretrained", "pretrained_models", "saved_models", "runs", "cache", "path"}
+)
 _SAVES_NOTHING = frozenset({"-I", "--head", "--spider"})
 
 
 @rule("unpinned-hub-download")
 def unpinned_hub_download(project: Project) -> Iterator[Hit]:
-    for at, function, name, branch in project.all(HubLoad):
+    for at, function, name, branch, package in project.all(HubLoad):
+        # Many projects have a `datasets.py` of their own.
+        if package and project.tree.derive(Modules).resolve(at.path, package):
+            continue
         if not name:
             yield Hit(at, variant="computed", confidence="medium", function=function)
         elif not _is_local(project, name, at.path):
             yield Hit(at, variant="branch" if branch else None, name=name, function=function, branch=branch)
 
 
-def _is_local(project: Project, name: str, importer: str) -> bool:
+def _is_local(project: Project, name: str, caller: str) -> bool:
     """Whether a name is a folder of the project, or one that it saves a model to."""
-    tree, top = project.tree, name.partition("/")[0]
-    for folder in paths.folders_above(importer):
-        start = paths.join(folder, top) or top
-        if tree.may_exist(paths.join(folder, name) or name) or (
-            "/" in name and tree.ignores.cause(start, is_folder=True)
-        ):
-            return True
-    return outputs.is_written_by_name(project, name) or ("/" in name and top in _LOCAL_FOLDERS)
-
-
-_LOCAL_FOLDERS = frozenset(
-    {"models", "model", "checkpoints", "checkpoint", "ckpt", "output", "outputs", "out", "data", "weights", "results"}
-    | {"pretrained", "pretrained_models", "saved_models", "runs", "cache", "path"}
-)
+    tree = project.tree
+    top, slash, _ = name.partition("/")
+    if slash and (top in _LOCAL_FOLDERS or tree.ignores.cause(top, is_folder=True)):
+        return True
+    # A script's folder is often named after the data set that it fetches.
+    places = filter(None, (paths.join(folder, name) for folder in paths.folders_above(caller)))
+    is_here = any(tree.may_exist(place) and not paths.is_within(caller, place) for place in places)
+    return is_here or outputs.is_written_by_name(project, name)
 
 
 @rule("download-from-branch")

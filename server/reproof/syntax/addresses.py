@@ -16,7 +16,8 @@ _MACHINE_PATH = rf"""(?x)
       | (?:[A-Z]:[\\/]|[c-h]:\\|[c-h]:/(?=[\w-]+/)|/Volumes/|/mnt/[c-h]/|/cygdrive/[a-z]/)\\?(?P<folder>[\w$][\w-]+)
       | /content/g?drive/My\ ?Drive(?=/\w)
     ){_REST}"""
-_MACHINE_HINTS = ("/home", "/Users/", ":\\", ":/", "/Volumes/", "/mnt/", "/media/", "/content/", "/cygdrive/", "~")
+_MACHINE_HINTS = ("/home", "/Users/", ":\\", "/Volumes/", "/mnt/", "/media/", "/content/", "/cygdrive/")
+_OTHER_HINT = re.compile(r":/\w|~\w+/")
 # Folders that may come before `home` on a cluster or a desktop. Elsewhere `home` is an ordinary word.
 _HOME_PARENTS = re.compile(r"/(?:home|(?:private|export|usr|var|mnt|data|net|nfs|gpfs|lustre|global|cluster)\w*/home)")
 _PLACEHOLDER_USER = re.compile(
@@ -34,18 +35,19 @@ _SYSTEM_FOLDERS = re.compile(
 )
 _PLACEHOLDER_PATH = re.compile(r"(?i)[\\/]path[\\/_-]+to[\\/_-]|[\\/]your[-_\\/]|\.\.\.|…")
 
-RUNNER_USERS = frozenset({"runner", "runneradmin", "circleci", "vsts", "travis", "distiller", "appveyor", "docs"})
+RUNNER_USERS = frozenset(
+    {"runner", "runneradmin", "circleci", "vsts", "VssAdministrator", "travis", "distiller", "appveyor", "docs"}
+)
 """Homes that are the same for everyone on a hosted CI service."""
 
 _REF = r"(?:refs/heads/(?P<head>[\w.-]+)|(?P<ref>[\w.-]+))"
 _BRANCH_URL = rf"""(?x)https?://(?:[^\s/@"']+@)?
     (?: (?:raw\.githubusercontent\.com|raw\.github\.com|media\.githubusercontent\.com/media)/[^\s/]+/[^\s/]+/
       | (?:www\.|codeload\.)?github\.com/[^\s/]+/[^\s/]+/(?:raw|blob|archive|zipball|tarball|zip|tar\.gz)/
-      | (?:huggingface\.co|hf\.co)/(?:[^\s/]+/){{1,3}}(?:resolve|raw)/
       | bitbucket\.org/[^\s/]+/[^\s/]+/(?:raw|get)/
       | cdn\.jsdelivr\.net/gh/[^\s/]+/[^\s/@]+@
       | [^\s/]+/(?:[^\s/]+/){{2,5}}(?:-/(?:raw|archive)|raw/branch)/
-      | gitlab\.[^\s/]+/[^\s/]+/[^\s/]+/raw/
+      | [^\s/]+/(?:[^\s/]+/){{1,3}}(?:raw|resolve)/
     ){_REF}(?![\w{{$%*])[^\s"'`<>)]*"""
 _BRANCHES = frozenset({"main", "master", "dev", "devel", "develop", "development", "trunk", "HEAD", "gh-pages"})
 _ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|tgz|tar(?:\.\w+)?)\Z")
@@ -66,7 +68,7 @@ class BranchMatch(NamedTuple):
 
 def machine_paths(text: str) -> Iterator[MachineMatch]:
     """Each path in one person's home or on a local drive. Placeholders and well-known shared places are left out."""
-    if not any(hint in text for hint in _MACHINE_HINTS):
+    if not (any(hint in text for hint in _MACHINE_HINTS) or _OTHER_HINT.search(text)):
         return
     for found in re.finditer(_MACHINE_PATH, text):
         user = found["user"] or found["windows_user"] or found["tilde_user"] or ""

@@ -6,10 +6,14 @@ All the scanning is done by regular expressions, and only as far into the file a
 from __future__ import annotations
 
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
+
+from reproof.model import limits
+from reproof.model.errors import UnreadableError
 
 _STRIDE = 4096
 _LONG = r'"""(?:[^"\\]++|\\.|"(?!""))*+"""' + r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
@@ -36,9 +40,18 @@ class Skim:
         self.text = text
         # Offsets that are known to be in code, from which a later question can start.
         self._marks = [0]
+        self._last_token = 0, 0
+        self._deadline = time.process_time() + limits.PARSE_SECONDS
+
+    def check_time(self) -> None:
+        """Each question is linear, but a strange file can give rise to very many."""
+        if time.process_time() > self._deadline:
+            raise UnreadableError(f"reading its code took more than {limits.PARSE_SECONDS:g} s")
 
     def token_at(self, offset: int) -> tuple[int, int] | None:
         """The range of the string or comment that was opened before an offset and holds it. None in code."""
+        if self._last_token[0] < offset < self._last_token[1]:
+            return self._last_token
         text, marks = self.text, self._marks
         at = marks[bisect_right(marks, offset) - 1]
         while at < offset:
@@ -51,6 +64,7 @@ class Skim:
             if at > marks[-1]:
                 marks.append(at)
             if at > offset:
+                self._last_token = start, at
                 return start, at
         return None
 
@@ -71,6 +85,7 @@ class Skim:
     def header_before(self, offset: int, indent: int) -> Block | None:
         """The nearest header above a line that is indented by less than `indent`."""
         while indent > 0 and offset > 0:
+            self.check_time()
             found = _last_header(indent).match(self.text, 0, offset)
             start = found.start(1) if found else 0
             token = self.token_at(start)
@@ -87,6 +102,18 @@ class Skim:
         while block:
             yield block
             block = self.header_before(block.start, block.indent)
+
+    def start_of_decorators(self, block: Block) -> int:
+        start = at = block.start
+        while found := _last_line(block.indent).match(self.text, 0, at):
+            at = found.start(1)
+            if token := self.token_at(at):
+                at = token[0]
+            elif found[2] == "@":
+                start = at
+            else:
+                break
+        return start
 
     def end_of_statement(self, offset: int) -> int:
         """The end of the logical line that goes on from an offset in code."""
@@ -112,6 +139,11 @@ class Skim:
 @lru_cache(maxsize=256)
 def _last_header(indent: int) -> re.Pattern[str]:
     return re.compile(rf"(?s:.*)\n([ \t]{{0,{indent - 1}}}+){_KEYWORDS}")
+
+
+@lru_cache(maxsize=256)
+def _last_line(indent: int) -> re.Pattern[str]:
+    return re.compile(rf"(?s:.*)\n([ \t]{{0,{indent}}}+)([^\s#)\]}}])")
 
 
 @lru_cache(maxsize=256)

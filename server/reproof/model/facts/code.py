@@ -58,6 +58,12 @@ class MachinePath(NamedTuple):
     user: str
 
 
+class ContainerUser(NamedTuple):
+    """A user whose home lies inside one of the project's images."""
+
+    name: str
+
+
 class PathRead(NamedTuple):
     """A literal path that code must find: from the project's root if `is_anchored`, else from where the code runs."""
 
@@ -70,6 +76,8 @@ class PathRead(NamedTuple):
     """The module's variables that hold the path, through which another module may write it."""
     literal: tuple[Span, str] | None = None
     """The text between the quotes of the path's last literal."""
+    may_be_result: bool = False
+    """Whether something that may write files of any name runs first."""
 
 
 class Outputs(NamedTuple):
@@ -97,6 +105,8 @@ class HubLoad(NamedTuple):
     function: str
     name: str
     branch: str = ""
+    package: str = ""
+    """The top-level import that the function comes from."""
 
 
 class BranchDownload(NamedTuple):

@@ -55,7 +55,10 @@ def parts_of(node: Node | None) -> list[Node]:
 
 
 class Module:
-    def __init__(self, code: Text, bound: Mapping[str, str]) -> None:
+    """The tree of a file's code, or of one function of it that starts at the offset `start`."""
+
+    def __init__(self, code: Text, bound: Mapping[str, str], start: int = 0) -> None:
+        self.start = start
         self.code = code
         self.bound = bound
         self.root = python.parse(code)
@@ -72,6 +75,9 @@ class Module:
     def start_of(self, node: Node) -> int:
         return self.code.offset_of_byte(node.start_byte)
 
+    def end_in_file(self, node: Node) -> int:
+        return self.start + self.code.offset_of_byte(node.end_byte)
+
     def walk(self, kind: str) -> Iterator[Node]:
         pending = [self.root]
         while pending:
@@ -81,10 +87,10 @@ class Module:
             pending += reversed(node.named_children)
 
     def around(self, kind: str, offsets: list[int]) -> list[Node]:
-        """The innermost node of a kind around each offset, without repeats."""
+        """The innermost node of a kind around each offset into the file, without repeats."""
         found: dict[Node, None] = {}
         offset = byte = 0
-        for following in sorted(offsets):
+        for following in sorted(at - self.start for at in offsets if 0 <= at - self.start < len(self.code.text)):
             byte += len(self.code.text[offset:following].encode("utf-8", "replace"))
             offset = following
             leaf = self.root.descendant_for_byte_range(byte, byte + 1) or self.root
@@ -165,7 +171,8 @@ class Module:
         if not assignment or assignment.type != "assignment":
             return None
         block = next((parent for parent, _ in above(assignment) if parent.type in ("block", "module")), self.root)
-        is_on_every_path = block.start_byte <= variable.start_byte < block.end_byte
+        start = 0 if block == self.root else assignment.start_byte
+        is_on_every_path = start <= variable.start_byte < block.end_byte
         return assignment.child_by_field_name("right") if is_on_every_path else None
 
     def value(self, node: Node | None) -> str:
@@ -264,7 +271,7 @@ def _joined(parts: list[str]) -> str:
     path = parts[0]
     for part in parts[1:]:
         is_absolute = part.startswith(("/", ROOT)) or part[1:2] == ":"
-        path = part if is_absolute or not path else f"{path.removesuffix('/')}/{part}"
+        path = part if is_absolute or not path else path + ("" if path[-1] in "/\\" else "/") + part
     return path
 
 

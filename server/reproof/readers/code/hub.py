@@ -66,9 +66,10 @@ def unpinned_load(module: Module, call: Node) -> HubLoad | None:
     branch = _branch(name) if callee.startswith("torch.") else _revision(module, call)
     if branch is None:
         return None
+    package = callee.partition(".")[0] if _is_from_library(callee, loader) else ""
     function = module.text(call.child_by_field_name("function"))
     at = module.span(call.child_by_field_name("function") or call)
-    return HubLoad(at, "".join(function.split())[-80:], "" if UNKNOWN in name else name, branch)
+    return HubLoad(at, "".join(function.split())[-80:], "" if UNKNOWN in name else name, branch, package)
 
 
 def _is_from_library(callee: str, loader: Loader) -> bool:

@@ -11,9 +11,10 @@ from reproof.model.text import Source, Text
 from reproof.syntax.skim import Block, Skim, occurrences
 
 _GAP = r"(?:[ \t\f]|\\\n)"
-_LEAD = rf"{_GAP}*+(?:from(?!\w){_GAP}*+(?P<module>[\w.]++(?:[ \t]++(?!import\b)[\w.]++)?){_GAP}*+)?"
-_REST = r"(?<!\w)import(?!\w)[ \t]*+(?:\((?P<listed>(?:[\w\s,]++|#.*+)*+)\)?|(?P<plain>(?:[\w \t.,*]++|\\\n)++))"
+_LEAD = rf"{_GAP}*+(?:from(?!\w){_GAP}*+(?P<module>\.*+(?:[ \t]*+(?!import\b)\w[\w.]*+)?){_GAP}*+)?"
+_REST = r"(?<!\w)(import)(?!\w)[ \t]*+(?:\((?P<listed>(?:[\w\s,]++|#.*+)*+)\)?|(?P<plain>(?:[\w \t.,*]++|\\\n)++))"
 _STATEMENT = re.compile(_LEAD + _REST)
+_BEFORE_KEYWORD = re.compile(_LEAD)
 _MODULE = re.compile(r"([^\W\d][\w.]*)(?:[\s\\]+as[\s\\]+(\w+))?")
 _NOISE = re.compile(r"#.*|\\")
 _IMPORT_ERRORS = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b|except\s*:")
@@ -21,6 +22,7 @@ _MAIN = re.compile(r"""\s*if\W+(?:__name__\s*==\s*["']__main__["']|__main__["']\
 _TYPING = re.compile(r"\s*(?:el)?if[\s(]+(?:\w+\.)?(?:_?TYPE_CHECKING|MYPY)\b")
 _PROBE = re.compile(r"""\w*\(\s*["']([\w.]+)["']""")
 _PROBES = ("importorskip", "find_spec")
+_UNGUARDED: tuple[Guard, bool] = "", False
 _LONGEST_LEAD = 400
 
 
@@ -36,11 +38,12 @@ def read_imports(code: Text, skim: Skim, *, is_generated: bool = False) -> Impor
 
 def bindings(imports: Imports) -> dict[str, str]:
     """The dotted name that each imported name stands for."""
-    bound = {}
-    for _, module, names, alias, _, _ in imports.each():
-        prefix = module if module.endswith(".") else module + "."
-        if names:
-            bound |= {local: prefix + name for name, local in names}
+    bound: dict[str, str] = {}
+    for module, clause, alias, _, _, _ in imports.rows:
+        if clause:
+            prefix = module if module.endswith(".") else module + "."
+            for words in filter(None, map(str.split, clause.split(","))):
+                bound[words[-1]] = prefix + words[0]
         else:
             top = module.partition(".")[0]
             bound[alias or top] = module if alias else top
@@ -59,7 +62,7 @@ class _Reader:
     def rows(self) -> Iterator[ImportRow]:
         probed = self._probed()
         for found, is_top_level in self._statements():
-            guard, in_function = ("", False) if is_top_level else self._context(found)
+            guard, in_function = _UNGUARDED if is_top_level else self._context(found)
             for module, clause, alias, start, end in _modules(found):
                 is_probed = probed and not guard and module.partition(".")[0] in probed
                 yield module, clause, alias, "if" if is_probed else guard, in_function, self._place(start, end)
@@ -74,8 +77,8 @@ class _Reader:
                 start = above if text[above:start].lstrip().startswith("from") else start
             # A statement may also follow a header's colon or a semicolon.
             after = max(text.rfind(":", start, at), text.rfind(";", start, at)) + 1
-            found = _STATEMENT.match(text, after or start)
-            if found and found.end() > at >= found.end("module") and self._skim.is_code(at):
+            found = _BEFORE_KEYWORD.fullmatch(text, after or start, at) and _STATEMENT.match(text, after or start)
+            if found and found.start(2) == at and self._skim.is_code(at):
                 yield found, not after and text[start] not in " \t"
 
     def _probed(self) -> set[str]:
@@ -123,6 +126,7 @@ class _Reader:
 
     def _place(self, start: int, end: int) -> tuple[Any, ...]:
         if not isinstance(self._code, Source):
+            self._skim.check_time()
             return self._code.span(start, end)[1:]
         # Counting on from the last import saves indexing the lines of every file.
         self._line += self._text.count("\n", self._counted, start)
@@ -133,7 +137,7 @@ class _Reader:
 
 def _modules(statement: re.Match[str]) -> Iterator[tuple[str, str, str, int, int]]:
     """Each module of a statement, with its clause of names, its alias and its range."""
-    module, listed, plain = statement.groups()
+    module, _, listed, plain = statement.groups()
     if module:
         clause = listed or plain or ""
         if "#" in clause or "\\" in clause:

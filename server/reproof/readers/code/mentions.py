@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 
 from reproof.syntax.skim import Skim
 
@@ -14,18 +14,23 @@ _FILE_WORD = re.compile(r"(?<![\w./*{}$%@+~-])[\w./*{}$%@+~-]{1,300}\.[A-Za-z]\w
 _FIELD = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-\d.]*[sdifr]?|\$\w+|^[^{]*\}")
 _ONLY_LOOKS = re.compile(r"(?:exists|is_?file|print|glob|[sd]with|fnmatch|Error)\([^()]*\Z|(?:[=!]=| in) *[(\[]?\w?\Z")
 _ADDS_SUFFIX = re.compile(r"(?:\+ *|with_suffix\()\Z")
+_FOLDER_SETTINGS = (
+    re.compile(r"""_dir(?:ectory)? ?= ?["']([\w./-]+)["']"""),
+    re.compile(r"""_DIR ?= ?(?:Path\()?["']([\w./-]+)["']"""),
+    re.compile(r"""--(?:out|save|log|result)[\w-]*["'][^()]{0,200}?default ?= ?["']([\w./-]+)["']"""),
+)
+_FOR_OUTPUT = re.compile(r"(?i)(?:out|save|log|cache|result|checkpoint|ckpt|download|dest)[a-z]*\Z")
 _WINDOW = 300
 
 
-def mentions(skim: Skim, explained: Iterable[tuple[int, int]]) -> Iterator[str]:
-    """A pattern for each string that ends in a file extension, outside comments, doctests and the given ranges."""
+def mentions(skim: Skim, explained: Container[int]) -> Iterator[str]:
+    """A pattern for each string that ends in a file extension, but not in comments, doctests or where explained."""
     text = skim.text
-    ends = {end for _, end in explained}
     for found in _EXTENSION.finditer(text):
         dot, end = found.span()
         line = max(text.rfind("\n", max(0, dot - _WINDOW), dot) + 1, dot - _WINDOW)
         quote = text.rfind(text[end - 1], line, dot)
-        if quote < 0 or end in ends:
+        if quote < 0 or end in explained:
             continue
         before, name = text[line:quote], text[quote + 1 : end - 1].partition("?")[0]
         if ("#" in before or ">>>" in before) and not skim.is_code(quote):
@@ -35,6 +40,13 @@ def mentions(skim: Skim, explained: Iterable[tuple[int, int]]) -> Iterator[str]:
         elif not _ONLY_LOOKS.search(before):
             is_suffix = name[0] in "._-" and "/" not in name and _ADDS_SUFFIX.search(before)
             yield as_pattern("*" + name if is_suffix else name)
+
+
+def output_folders(text: str) -> Iterator[str]:
+    """The folders that settings such as `output_dir` name, and which a library then fills."""
+    for found in (found for setting in _FOLDER_SETTINGS for found in setting.finditer(text)):
+        if found[0].startswith("--") or _FOR_OUTPUT.search(text[max(0, found.start() - 20) : found.start()]):
+            yield found[1].rstrip("/")
 
 
 def _command_words(string: str) -> Iterator[str]:

@@ -34,7 +34,7 @@ _FOLDER_NAME = re.compile(r"(?i)dir|root|folder|data|file")
 _CONTAINER_NAME = re.compile(r"(?i)container|docker|remote|guest|^bind$|^working_dir$|mount_?path")
 
 _FETCHES = re.compile(
-    r"(?i)(?:requests|httpx|urllib3|aiohttp|.*session|.*client|.*http)\.(?:get|stream|request)|os\.system|subprocess\..*"
+    r"(?i).*\.(?:get|stream|request)|os\.system|subprocess\..*"
     r"|(?:.*\.)?(?:\w*(?:download|fetch|retrieve|urlopen|wget|load|read|cached_path|get_file|from_url)\w*|open_?url"
     r"|open_dataset|genfromtxt|scan_csv|scan_parquet)"
 )

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from reproof.readers.code import hub
 from reproof.readers.code.expressions import PATH_FUNCTIONS, resolve
 from reproof.readers.code.file_calls import FUNCTION_NAMES, RECEIVER, Access, accesses_of
 from reproof.readers.code.mentions import COMMAND_RUNNERS
+from reproof.readers.code.regions import global_assignments
 from reproof.syntax import addresses
 from reproof.syntax.skim import Skim, occurrences
 
 _NAMES = FUNCTION_NAMES | hub.FUNCTION_NAMES | COMMAND_RUNNERS
 _PLACE_HINTS = (
     re.compile(r"/(?:home|Users|Volumes|mnt|media|content|cygdrive)"),
-    re.compile(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|archive)/))"),
+    re.compile(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|resolve|archive)/))"),
     re.compile(r"~[a-z][\w-]+/"),
 )
 # The start of a path or a URL that another literal may complete.
@@ -27,11 +28,12 @@ _OPEN_ENDED = re.compile(
 )
 _BLANKS = r"(?:\s|#.*|\\\n)*+"
 _START = re.compile(
-    rf"(?:[\s(]|#.*|\\\n)*+(?:(?i:[rbuf]{{0,2}})[\"']++(?:\{{(?=\w))?(?P<quoted>)|(?P<name>[\w.]+)\s*(?P<call>\()?)"
+    r"(?:[\s(]|#.*|\\\n)*+(?:(?i:[rbuf]{0,2})[\"']++(?:\{(?=\w))?(?P<quoted>)|(?P<name>[\w.]+)\s*(?P<call>\()?)"
 )
 _ARGUMENT_TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][(){},]""")
 _KEYWORD = re.compile(rf"{_BLANKS}(\w+)\s*=(?!=)")
-_ASSIGNMENT = re.compile(r"\n[ \t]*+(?:[^\n;#]*;[ \t]*+)??(\w++)[ \t]*+(?::[^=\n]++)?=(?!=)")
+_ASSIGNS = re.compile(r"[ \t]*+(?::[^=\n]++)?=(?!=)")
+_LAST_DEFINITION = re.compile(r"(?s:.*)\n(?:def |async def |(class ))")
 _LONGEST_CALL = 2000
 
 
@@ -59,12 +61,12 @@ class Triggers:
         self._skim = skim
         self._text = skim.text
         self._bound = bound
-        self._is_literal: dict[str, bool] = {"__file__": True}
-        self._assignments: dict[str, list[int]] | None = None
+        self._is_literal: dict[int, bool] = {}
         self.calls: list[int] = []
         self.commands: list[int] = []
         self.strings = [at for hint in _PLACE_HINTS for at in self._places(hint)]
         for at, written in self._candidates():
+            skim.check_time()
             callee = resolve(written, bound)
             if callee.rpartition(".")[2] in COMMAND_RUNNERS:
                 self.commands += [at] if callee.startswith(("os.", "subprocess.")) else []
@@ -80,6 +82,7 @@ class Triggers:
     def _places(self, hint: re.Pattern[str]) -> Iterator[int]:
         text = self._text
         for found in hint.finditer(text):
+            self._skim.check_time()
             at = found.start()
             nearby = text[max(0, at - 40) : at].rpartition("\n")[2] + text[at : at + 400].partition("\n")[0]
             if _may_hold_place(nearby) and (token := self._skim.token_at(at)) and not self._is_remark(token[0]):
@@ -139,20 +142,29 @@ class Triggers:
         if found["call"] and function in PATH_FUNCTIONS:
             return self._text.startswith(")", found.end()) or self._may_be_literal(found.end(), depth + 1)
         variable = found["name"].partition(".")[0]
-        if variable not in self._is_literal:
-            self._is_literal[variable] = False
-            starts = self._values_of(variable)
-            self._is_literal[variable] = any(self._may_be_literal(start, depth + 1) for start in starts)
-        return self._is_literal[variable]
+        if variable in ("__file__", "self", ""):
+            return variable == "__file__"
+        if at not in self._is_literal:
+            self._is_literal[at] = False
+            starts = self._values_of(variable, at)
+            self._is_literal[at] = any(self._may_be_literal(start, depth + 1) for start in starts)
+        return self._is_literal[at]
 
-    def _values_of(self, variable: str) -> Iterable[int]:
-        if variable in self._bound or variable == "self":
-            return ()
-        if self._assignments is None:
-            self._assignments = {}
-            for found in _ASSIGNMENT.finditer("\n" + self._text):
-                self._assignments.setdefault(found[1], []).append(found.end() - 1)
-        return self._assignments.get(variable, ())
+    def _values_of(self, variable: str, at: int) -> Iterator[int]:
+        """Where the values start that a variable may have at an offset: earlier in its function, or in the module."""
+        text = self._text
+        found = _LAST_DEFINITION.match(text, 0, at)
+        floor = found.end() if found else 0
+        if found and found[1]:
+            floor = max(floor, text.rfind("\n    def ", floor, at))
+        for start in (floor + start for start in occurrences(text[floor:at], variable)):
+            if text[start - 1 : start] in " \t\n;:" and (assigns := _ASSIGNS.match(text, start + len(variable))):
+                yield assigns.end()
+        yield from self._globals.get(variable, ())
+
+    @cached_property
+    def _globals(self) -> dict[str, list[int]]:
+        return global_assignments(self._text)
 
 
 def _may_hold_place(nearby: str) -> bool:

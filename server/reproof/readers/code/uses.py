@@ -16,10 +16,12 @@ _CARRIERS = frozenset(
     | {"boolean_operator", "conditional_expression", "list", "tuple", "set", "dictionary", "pair", "subscript"}
     | {"expression_list", "list_splat", "keyword_argument", "argument_list", "list_comprehension", "await"}
 )
-_CARRYING_CALLS = PATH_METHODS | {"items", "values", "split", "strip", "urljoin", "Request", "dedent", "enumerate"}
+_CARRYING_CALLS = (
+    PATH_METHODS | {"items", "values", "split", "strip", "urljoin", "Request", "dedent", "enumerate"} | {"getenv"}
+)
 _MESSAGE_CALL = re.compile(
     r"(?:.*\.)?(?:p?print\w*|debug|info|warn|warning|error|exception|critical|log|echo|secho|exit|skip|fail|xfail|_"
-    r"|gettext|input|markdown|\w*(?:Error|Exception|Warning))|sys\.std(?:err|out)\.write|.*\bconsole\.\w+"
+    r"|gettext|input|markdown|\w*(?:Error|Exception|Warning|Exit))|sys\.std(?:err|out)\.write|.*\bconsole\.\w+"
 )
 _MESSAGE_NAME = re.compile(
     r"(?i)(?:.*_)?(?:help|message|msg|description|doc|epilog|usage|examples?|placeholder|hint|reason|metavar|title)_*"
@@ -67,7 +69,8 @@ def _ends(module: Module, node: Node) -> Iterator[Use]:
                 return
         elif parent.type == "call":
             callee = module.callee(parent)
-            if not module.is_path_function(parent) and callee.rpartition(".")[2] not in _CARRYING_CALLS:
+            is_carried = callee == "os.environ.get" or callee.rpartition(".")[2] in _CARRYING_CALLS
+            if not (is_carried or module.is_path_function(parent)):
                 yield Use("message" if _MESSAGE_CALL.fullmatch(callee) else "call", callee, parent)
                 return
         elif parent.type not in _CARRIERS:
@@ -97,6 +100,6 @@ def _named(label: str, node: Node) -> Use:
 def _readers_of(module: Module, target: Node) -> Iterator[Node]:
     scope = module.bindings_of(target)[0]
     for node in module.mentions(module.text(target)):
-        if scope.start_byte <= node.start_byte < scope.end_byte and not is_target(node):
-            if module.bindings_of(node)[0] == scope:
-                yield node
+        is_inside = scope.start_byte <= node.start_byte < scope.end_byte
+        if is_inside and not is_target(node) and module.bindings_of(node)[0] == scope:
+            yield node

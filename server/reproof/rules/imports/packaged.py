@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from reproof.model import paths
-from reproof.model.facts.code import Import
-from reproof.model.facts.dependencies import PackageSearch
+from reproof.model.facts.dependencies import EntryPoint, PackageSearch
 from reproof.model.finding import Hit
+from reproof.model.text import Span
 from reproof.model.tree import Tree
+from reproof.project.declared import declared_by
 from reproof.project.imports import imports_naming
 from reproof.project.modules import Modules
 from reproof.project.view import Project
@@ -21,47 +22,51 @@ _MOST_RELATED = 10
 
 @rule("package-without-init")
 def package_without_init(project: Project) -> Iterator[Hit]:
-    tree = project.tree
     for search in project.all(PackageSearch):
-        bare = frozenset(paths.name_of(folder) for folder in tree.derive(_bare_folders))
-        by_folder: dict[str, Import] = {}
-        for imported in _candidates(project, search, bare):
-            for file in tree.derive(Modules).files_of(imported):
-                if (folder := _cut_off_at(tree, search, file)) and not paths.is_within(imported.at.path, folder):
-                    by_folder.setdefault(folder, imported)
-        if by_folder:
-            folders = sorted(by_folder)
+        by_folder: dict[str, Span] = {}
+        for at, file in _needed_files(project, search):
+            if folder := _cut_off_at(project.tree, search, file):
+                by_folder.setdefault(folder, at)
+        if folders := sorted(by_folder):
             more = f" and {len(folders) - _MOST_NAMED} more" * (len(folders) > _MOST_NAMED)
+            # MANIFEST.in can bring the files along as data.
+            has_manifest = "MANIFEST.in" in project.tree.children[paths.folder_of(search.at.path)]
             yield Hit(
                 search.at,
-                related={"import": [by_folder[folder].at for folder in folders[:_MOST_RELATED]]},
-                # MANIFEST.in can bring the files along as data.
-                confidence="medium"
-                if tree.is_file(search.at.path.removesuffix(paths.name_of(search.at.path)) + "MANIFEST.in")
-                else None,
+                related={"import": [by_folder[folder] for folder in folders[:_MOST_RELATED]]},
+                confidence="medium" if has_manifest else None,
                 key=search.where,
                 folders=", ".join(folders[:_MOST_NAMED]) + more,
             )
 
 
-def _candidates(project: Project, search: PackageSearch, bare: frozenset[str]) -> Iterator[Import]:
-    """The imports that may reach a bare folder, in code that is meant to be installed."""
-    for imported in imports_naming(project, bare):
+def _needed_files(project: Project, search: PackageSearch) -> Iterator[tuple[Span, str]]:
+    """Files that an installed copy needs and that may lie in a bare folder, each with the place that names it."""
+    tree, modules = project.tree, project.tree.derive(Modules)
+    owner = tree.project_of(search.at.path)
+    for at, module in project.all(EntryPoint):
+        if tree.project_of(at.path) == owner and (file := modules.resolve(at.path, module)):
+            yield at, file
+    # Whoever imports a folder with the project's own name expects it to be installed.
+    own_names = {name.replace("-", "_") for name in declared_by(project, owner).own_names}
+    for imported in imports_naming(project, tree.derive(_bare_names)):
         path = imported.at.path
-        if imported.guard in ("", "if") and not paths.is_test(path) and _is_meant_to_ship(project.tree, search, path):
-            yield imported
+        if imported.guard in ("", "if") and tree.project_of(path) == owner:
+            for file in modules.files_of(imported):
+                cut = _cut_off_at(tree, search, file) or ""
+                is_top_level = paths.folder_of(cut) == search.where
+                is_from_package = _is_shipped(tree, search, path)
+                is_expected = not is_top_level or is_from_package or paths.name_of(cut).lower() in own_names
+                # A folder whose files import only each other is a set of scripts.
+                if is_expected and not paths.is_test(file) and (is_top_level or not paths.is_within(path, cut)):
+                    yield imported.at, file
 
 
-def _is_meant_to_ship(tree: Tree, search: PackageSearch, path: str) -> bool:
-    """Whether a file lies below a top-level package that the search finds."""
+def _is_shipped(tree: Tree, search: PackageSearch, path: str) -> bool:
+    """Whether a file is no test, and lies below a top-level package that the search finds."""
     folders = _folders_to(search, path)
-    is_same_project = tree.project_of(path) == tree.project_of(search.at.path)
-    return (
-        bool(folders)
-        and is_same_project
-        and tree.is_file(folders[0] + "/__init__.py")
-        and _is_wanted(search, folders[-1])
-    )
+    is_in_package = bool(folders) and tree.is_file(folders[0] + "/__init__.py")
+    return is_in_package and not paths.is_test(path) and _is_wanted(search, folders[-1])
 
 
 def _cut_off_at(tree: Tree, search: PackageSearch, file: str) -> str | None:
@@ -84,8 +89,8 @@ def _is_wanted(search: PackageSearch, folder: str) -> bool:
     return is_included and not any(fnmatchcase(package, pattern) for pattern in search.exclude)
 
 
-def _bare_folders(tree: Tree) -> frozenset[str]:
-    """The folders that hold Python files, at any depth, and no `__init__.py`."""
+def _bare_names(tree: Tree) -> frozenset[str]:
+    """The names of the folders that hold Python files, at any depth, and no `__init__.py`."""
     holders = {paths.folder_of(path) for path in tree.python_files}
     folders = holders.union(*map(paths.folders_above, holders)) - {""}
-    return frozenset(folder for folder in folders if not tree.is_file(folder + "/__init__.py"))
+    return frozenset(paths.name_of(folder) for folder in folders if not tree.is_file(folder + "/__init__.py"))

@@ -46,8 +46,20 @@ _RUNNERS = {
 }
 _KERNEL = frozenset({"IPython", "ipykernel"})
 _SIDE_FOLDERS = frozenset(
-    {"doc", "docs", "example", "examples", "benchmark", "benchmarks", "asv_bench", "tools", "scripts", "ci", "demo"}
-    | {"demos", "notebooks", "tutorials", "contrib", "dev", "misc", ".github", ".ci", ".meta", "maint_tools"}
+    {
+        "doc",
+        "docs",
+        "example",
+        "examples",
+        "benchmark",
+        "benchmarks",
+        "asv_bench",
+        "ci",
+        "contrib",
+        "dev",
+        "maint_tools",
+    }
+    | {"tools", "scripts", "demo", "demos", "tutorials"}
 )
 _MOST_RELATED = 5
 
@@ -71,23 +83,27 @@ def _hits(project: Project, declared: Declared, imports: Iterator[Import]) -> It
         by_package.setdefault(import_names.package_for(imported.module), []).append(imported)
     is_library = any(metadata.name for metadata in declared.metadata)
     for package, found in by_package.items():
-        first, *rest = sorted(
-            found, key=lambda each: (_is_aside(each.at.path), paths.is_test(each.at.path), each.in_function)
-        )
+        first, *rest = sorted(found, key=lambda each: (_is_incidental(each), paths.is_test(each.at.path)))
         name = first.module.partition(".")[0]
         yield Hit(
             first.at,
             related={"again": [other.at for other in rest[:_MOST_RELATED]]},
             variant="renamed" if normal(name) != normal(package) else None,
-            severity="info" if is_library and _is_aside(first.at.path) and False else None,
+            severity="info" if is_library and _is_incidental(first) else None,
             key=package,
             package=package,
             module=name,
         )
 
 
+def _is_incidental(imported: Import) -> bool:
+    """Whether a library works without an import: it is a maintainer's, an example's, or one optional function's."""
+    return imported.in_function or _is_aside(imported.at.path)
+
+
 def _is_aside(path: str) -> bool:
-    return not _SIDE_FOLDERS.isdisjoint(path.split("/")[:-1])
+    top, slash, _ = path.partition("/")
+    return bool(slash) and (top in _SIDE_FOLDERS or top.startswith("."))
 
 
 def _owners(tree: Tree) -> dict[str, str]:
@@ -139,9 +155,13 @@ class _Environment:
         return _normal(name) in _provided_by(self._packages_for(path))
 
     def _is_needed(self, imported: Import) -> bool:
+        name = imported.module.partition(".")[0]
         # A function that imports what the project elsewhere treats as optional is called only when it is there.
-        is_lazy_option = imported.in_function and imported.module.partition(".")[0] in self._optional
-        return not is_lazy_option and not imported.module.startswith("google.colab")
+        is_lazy_option = imported.in_function and name in self._optional
+        is_written_by_test = (
+            imported.in_function and paths.is_test(imported.at.path) and not import_names.is_known(name)
+        )
+        return not (is_lazy_option or is_written_by_test) and not imported.module.startswith("google.colab")
 
     def _packages_for(self, path: str) -> frozenset[str]:
         """What a script header, a build, a notebook or automation installs for one file."""

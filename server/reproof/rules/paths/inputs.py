@@ -48,7 +48,7 @@ def missing_input(project: Project) -> Iterator[Hit]:
     missing = [
         absent.read
         for absent in _unexplained(project)
-        if not _on_disk(project, absent) and not _in_other_case(project.tree, absent)
+        if not (_on_disk(project, absent) or _in_other_case(project.tree, absent) or _may_be_result(absent))
     ]
     for read, others in _by_cause(missing):
         yield Hit(read.at, related=_related(read, others), path=read.path)
@@ -74,6 +74,13 @@ def input_ignored(project: Project) -> Iterator[Hit]:
         if pattern:
             related = _related(read, others) | {"pattern": [pattern.at] * project.tree.is_file(pattern.at.path)}
             yield Hit(read.at, related=related, path=places[read], pattern=pattern.text)
+
+
+def _may_be_result(absent: _Absent) -> bool:
+    """What a test keeps beside itself or in its data folder is an input, whatever ran before."""
+    read = absent.read
+    is_test_data = paths.is_test(read.at.path) and (read.is_anchored or any(map(paths.is_fixture, absent.places)))
+    return read.may_be_result and not is_test_data
 
 
 def _by_cause(reads: list[PathRead]) -> Iterator[tuple[PathRead, list[PathRead]]]:

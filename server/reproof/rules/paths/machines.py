@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from reproof.model.facts.code import MachinePath
+from reproof.model.facts.code import ContainerUser, MachinePath
 from reproof.model.facts.commands import Assignment, Command
 from reproof.model.facts.dependencies import Dependency, Include, InvalidRequirement, Link, MachineTie
 from reproof.model.finding import Hit
@@ -19,6 +19,7 @@ from reproof.syntax.addresses import RUNNER_USERS, MachineMatch, machine_paths
 
 _NOT_ON_THIS_DISK = frozenset(
     {"echo", "printf", "grep", "egrep", "sed", "awk", "ssh", "kubectl", "useradd", "adduser", "usermod", "adb"}
+    | {"hdiutil", "installer"}
 )
 _CONTAINER_TOOLS = frozenset({"docker", "podman", "singularity", "apptainer", "nvidia-docker"})
 _MOUNT_OPTION = re.compile(r"(?:-v|--volume|-B|--bind|--env-file|-f|--file)[= ]|.*\b(?:source|src)=")
@@ -56,16 +57,12 @@ def _is_the_same_for_all(at: Span, path: str, user: str, container_users: set[st
 
 def _container_users(project: Project) -> set[str]:
     """The users of the project's images, and those that its scripts create."""
-    users = set()
-    for command in project.all(Command):
-        if command.program in ("useradd", "adduser"):
-            users.update(command.arguments)
-        if command.origin == "docker":
-            users.update(found.user for word in command.arguments for found in _places(word))
-    for assignment in project.all(Assignment):
-        if assignment.origin == "docker":
-            users.update(found.user for found in _places(assignment.value))
-    return users
+    commands = project.all(Command)
+    words = [word for command in commands if command.origin == "docker" for word in command.arguments]
+    words += [assignment.value for assignment in project.all(Assignment) if assignment.origin == "docker"]
+    users = {found.user for word in words for found in _places(word) if word.startswith("/home/", found.start)}
+    users |= {user.name for user in project.all(ContainerUser)}
+    return users.union(*(command.arguments for command in commands if command.program in ("useradd", "adduser")))
 
 
 def _in_commands(project: Project) -> Iterator[MachinePath]:

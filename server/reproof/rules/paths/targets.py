@@ -25,10 +25,10 @@ def missing_target_module(project: Project) -> Iterator[Hit]:
     for target in project.all(ModuleTarget):
         holder = target.name.rpartition(".")[0]
         if not modules.resolve(target.at.path, holder) and (missing := _missing_part(project, target)):
-            by_module.setdefault(f"{target.at.path}\0{missing}", []).append(target)
-    for key, (first, *rest) in by_module.items():
+            by_module.setdefault(missing, []).append(target)
+    for module, (first, *rest) in by_module.items():
         related = {"again": [other.at for other in rest]}
-        yield Hit(first.at, variant="target", related=related, module=key.partition("\0")[2], target=first.name)
+        yield Hit(first.at, variant="target", related=related, key=module, module=module, target=first.name)
 
 
 def _is_missing_entry(project: Project, path: str, module: str) -> bool:
