@@ -46,7 +46,6 @@ class Audit(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
-
 class _Files(NamedTuple):
     code: tuple[str, ...]
     tests: tuple[str, ...]
@@ -66,7 +65,9 @@ def _files(tree: Tree) -> _Files:
         return is_in_docs or is_build_script or paths.is_example(path) or paths.is_vendored(path)
 
     own = [path for path in (*tree.python_files, *tree.notebooks) if not is_left_out(path)]
-    fixtures = [path for path in tree.files if path.endswith(".py") and paths.is_fixture(path) and not is_left_out(path)]
+    fixtures = [
+        path for path in tree.files if path.endswith(".py") and paths.is_fixture(path) and not is_left_out(path)
+    ]
     tests = [path for path in own if paths.is_test(path) or path.startswith("fixtures/")]
     return _Files(tuple(sorted(set(own) - set(tests))), (*tests, *fixtures))
 
@@ -144,4 +145,6 @@ def _evidence(flows: dict[str, ModuleFlow], leak: Leak) -> Evidence:
     if len(steps) > _MOST_STEPS:
         steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = []
     scope = ".".join(filter(None, (origin.home.owner, origin.home.name)))
-    return Evidence(at, origin.kind, origin.source, origin.cause, origin.generator, scope, tuple(steps), output, leak.outlet, ())
+    return Evidence(
+        at, origin.kind, origin.source, origin.cause, origin.generator, scope, tuple(steps), output, leak.outlet, ()
+    )

@@ -59,7 +59,9 @@ _NOUN_OFFER = re.compile(
     rf"\b(?:gives? you|(?:guarantee|ensure|provide|offer|deliver|promise|achieve)s|(?:we|you) (?:guarantee|get|ensure))"
     rf" (?:[\w%-]+,? ){{0,3}}?{_NOUN}"
 )
-_NOUN_GUARANTEED = re.compile(rf"{_NOUN}(?: [\w-]+){{0,4}} (?:is )?{_VERY}(?:guaranteed|ensured|assured|built[- ]in)")
+_NOUN_GUARANTEED = re.compile(
+    rf"{_NOUN}(?: (?!not|never|isn't|cannot)[\w-]+){{0,4}} (?:is )?{_VERY}(?:guaranteed|ensured|assured|built[- ]in)"
+)
 _NOUN_FEATURE = re.compile(
     rf"^(?:(?:full|local|exact|complete|total|strict|perfect|guaranteed|built-in|bit\S+|run-to-run) {_NOUN}"
     r"(?:[.!]?$|:| (?:via|through|by|with|across|given|from)\b)"
@@ -91,17 +93,22 @@ _DENIAL = re.compile(
     r"may|might|could|would|should|must|needs?|aims?|tr(?:y|ies)|hopes?|wants?|plans?|planned|goal|assum\w+|"
     r"requires?|expects?|checks?|verif\w+|tests?|helps?|used to|mostly|almost|nearly|usually)\b|n't\b"
 )
-_CONDITION = re.compile(r"^(?:if|when|once|as long as|provided)\b[^,]*\b(?:seed\w*|same|twice|again)\b[^,]*?(?:,|then )")
+_CONDITION = re.compile(
+    r"^(?:if|when|once|as long as|provided)\b[^,]*\b(?:seed\w*|same|twice|again)\b[^,]*?(?:,|then )"
+)
+# "Pass a seed and the output repeats" is a condition, though it starts like advice.
+_INSTRUCTION = re.compile(r"^(?:set|pass|use|fix|give it|supply) (?:\w+ ){0,2}seed\w*(?: \w+)?,? and ")
 _ADVICE = re.compile(
     r"(?:^|[,:;] )(?:please |always |then |just )?(?:set|use|pass|add|make sure|ensure|remember|consider|call|enable|"
     r"pin|fix|specify|include|attach|provide|supply|keep|avoid|try|see|read|check|write|install|sort|seed (?:the|your)|"
-    r"make|be sure|prefer|disable|turn|learn|submit|create)\b(?! (?:the same seed|a seed|it twice)\S* and\b)"
+    r"make|be sure|prefer|disable|turn|learn|submit|create)\b"
     r"|^(?:to|for|in order to) (?:get |obtain |ensure |make |have |keep |achieve )(?!.*\bwe\b)|\byou (?:should|must|need|can|may)\b"
     r"|\brecommend|\bhow to\b|\bto-?do\b|^\[ \]|\bup to you\b|\byour (?:own )?(?:code|function|script|callback|test)s?\b"
 )
 _OTHER_TOPIC = re.compile(
     r"\b(?:papers?|publications?|published|bug reports?|issues?|minimal|maintainers|pull requests?)\b"
     r"|\b(?:same|identical)(?: \w+){0,2} (?:as|to|with)\b(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
+    r"|\bunlike\b[^,]*(?:determin|reproduc|same)|^x+ and x+ "
     r"|\b(?:both|either|(?:two|three|all|these|the following)(?: \w+)? (?:methods|ways|forms|examples|implementations|"
     r"versions|approaches|backends|functions|calls|commands|lines))\b"
 )
@@ -113,6 +120,7 @@ def promise_in(sentence: str, *, is_front_page: bool) -> Family | None:
         return None
     text = re.sub(r"[–—]|--+ |-> |=> |→", " - ", sentence.lower().replace("’", "'"))
     text = " ".join(re.sub(r"^[^\w\[]+|[*_]", "", text).split())
+    text = _INSTRUCTION.sub("with a seed, ", text)
     if _ADVICE.search(text) or _OTHER_TOPIC.search(text):
         return None
     for found in _shapes(text, is_front_page):
@@ -126,7 +134,9 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
     speaks_of_reruns = _AGAIN.search(text) is not None
     for found in _PREDICATE.finditer(text):
         subject = _CLAUSE_START.sub("", text[: found.start()], count=1) or text[: found.start()]
-        is_named = is_front_page and (not subject or _NAME.fullmatch(subject) or subject.startswith(("the ", "all ")))
+        is_named = is_front_page and (
+            not subject or _NAME.fullmatch(subject) or subject.startswith(("the ", "all ", "it "))
+        )
         if _SUBJECT.search(subject) or is_named or speaks_of_reruns:
             yield found
     for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY):
@@ -142,10 +152,12 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
 def _is_taken_back(text: str, start: int, end: int) -> bool:
     """Whether the words around a promise deny it, hedge it or make it a term of art."""
     before = _CONDITION.sub("", text[:start]).replace("no matter", "")
-    clause = re.split(r"[;:]| - |,? (?:but|so) |, and ", before)[-1]
+    clause = re.split(r"[;:]| - |,? (?:but|so) |, and | and (?=is |are |always )", before)[-1]
     following = " ".join(text[end:].split()[:2]) if text[end : end + 1] == " " else ""
     is_term = _TECHNICAL.search(f"{_CLAUSE_START.sub('', clause, count=1)} {text[start:end]} {following}")
-    is_denied_after = re.match(r"\W*(?:(?:is|are) (?:not|n't)|isn't|aren't|no\W*$|only (?:on|if|when)\b(?!.*seed))", text[end:])
+    is_denied_after = re.match(
+        r"\W*(?:(?:is|are) (?:not|n't)|isn't|aren't|no\W*$|only (?:on|if|when)\b(?!.*seed))", text[end:]
+    )
     return bool(_DENIAL.search(clause) or is_term or is_denied_after)
 
 

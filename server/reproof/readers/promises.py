@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.claims import Claim
 from reproof.model.text import Source
+from reproof.syntax.blocks import Block
 
 _STEMS = ("determinis", "reproducib", "repeatab")
 _SAMENESS = ("same", "identical", "bit-exact", "byte-exact", "for-bit", "for-byte", "for bit", "for byte")
@@ -28,7 +29,7 @@ def read(source: Source) -> Iterator[Claim]:
         prose = block.text.text
         if block.kind in ("code", "heading") or not _may_promise(prose.lower()):
             continue
-        if any(_UNSETTLED.search(heading) for heading in block.headings):
+        if _is_unticked(source, block) or any(_UNSETTLED.search(heading) for heading in block.headings):
             continue
         from reproof.readers.promise_wording import promise_in
 
@@ -36,6 +37,10 @@ def read(source: Source) -> Iterator[Claim]:
         for start, end in _sentences(plain):
             if promise := promise_in(plain[start:end], is_front_page=is_front_page):
                 yield Claim(block.text.span(start, end), promise, prose[start:end], "seed" in prose[start:end].lower())
+
+
+def _is_unticked(source: Source, block: Block) -> bool:
+    return block.kind == "item" and "[ ]" in source.line(block.text.span().line)[:12]
 
 
 def _speaks_for_project(path: str) -> bool:

@@ -48,7 +48,12 @@ def _place(at: Span | None) -> Json:
 
 
 def _claim_json(report: Report, claim: Claim) -> Json:
-    return {"family": claim.family, **_place(claim.at), "given_seed": claim.given_seed, "status": status_of(report, claim)}
+    return {
+        "family": claim.family,
+        **_place(claim.at),
+        "given_seed": claim.given_seed,
+        "status": status_of(report, claim),
+    }
 
 
 def claims_json(report: Report) -> list[Json]:

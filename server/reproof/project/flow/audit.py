@@ -7,23 +7,24 @@ seeds and arguments, so that is where leaks become evidence.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from reproof.model.facts.flow import ModuleFlow, Unit
 from reproof.model.tree import Tree
 from reproof.project.flow import starts
-from reproof.project.flow.program import CONSTRUCTORS, Module, Program
+from reproof.project.flow.program import CONSTRUCTORS, SMALL_PROJECT, Module, Program
 from reproof.project.flow.starts import Outcome, Role
 from reproof.project.flow.state import Effort, Leak, Run
 from reproof.project.flow.values import Origin
 from reproof.project.modules import Modules
 
-SMALL_PROJECT = 2000
-"""Up to this many statements, every call is entered."""
-_THOROUGH = Effort(spare=20_000, statements=40_000, evaluations=200, callers=20)
-_LEAN = Effort(spare=30, statements=1500, evaluations=40, callers=1)
+# By the most statements that a project has. In a small one, every call is entered.
+_EFFORTS = (
+    (SMALL_PROJECT, Effort(spare=20_000, statements=40_000, levels=16, callers=100, patience=16)),
+    (30_000, Effort(spare=40, statements=3000, levels=8, callers=40, patience=3)),
+    (None, Effort(spare=10, statements=400, levels=5, callers=6, patience=1)),
+)
 # What the callers' seeds decide.
 _SEEDABLE = ("unseeded", "skipped", "generator", "weights")
 
@@ -41,6 +42,17 @@ class _Key(NamedTuple):
     named_methods: frozenset[Unit]
     seed_given: bool | None
     """None when the evaluation did not ask."""
+
+
+class _Way(NamedTuple):
+    """Some units that hold sources, and all the units between them and one of their callers."""
+
+    sources: frozenset[Unit]
+    focus: frozenset[Unit]
+
+    def through(self, caller: Unit, other: _Way | None) -> _Way:
+        other = other or self
+        return _Way(self.sources | other.sources, self.focus | other.focus | {caller})
 
 
 class Auditor:
@@ -61,10 +73,8 @@ class Auditor:
             scope = self._scopes[within is None] = _Scope(Program(modules, self._locator), scope)
         if seed_given not in scope.audits:
             search = _Search(scope, seed_given=seed_given)
-            for unit in scope.program.sources():
-                if within is None or unit.path in within:
-                    search.follow(unit)
-            scope.audits[seed_given] = Audit(tuple(search.leaks.values()), tuple(search.unfinished))
+            search.follow(unit for unit in scope.program.sources() if within is None or unit.path in within)
+            scope.audits[seed_given] = Audit(tuple(search.leaks.values()), tuple(sorted(search.unfinished)))
             self.evaluations += search.evaluations
         return scope.audits[seed_given]
 
@@ -79,7 +89,7 @@ class _Scope:
 
     def __init__(self, program: Program, earlier: _Scope | None) -> None:
         self.program = program
-        self.effort = _THOROUGH if program.size <= SMALL_PROJECT else _LEAN
+        self.effort = next(effort for most, effort in _EFFORTS if most is None or program.size <= most)
         self.audits: dict[bool, Audit] = {}
         self.outcomes: dict[_Key, Outcome] = {}
         # Beside the modules that it read, this is all that an evaluation depends on.
@@ -100,51 +110,55 @@ class _Search:
         self.program = scope.program
         self.seed_given = seed_given
         self.leaks: dict[Origin, Leak] = {}
-        self.unfinished: dict[str, None] = {}
+        self.unfinished: set[str] = set()
+        self._scripts: dict[Unit, _Way] = {}
         self.evaluations = 0
 
-    def follow(self, source: Unit) -> None:
-        queue = deque([(source, frozenset([source]))])
-        seen = {source}
-        trials: list[Outcome] = []
-        for _ in range(self.scope.effort.evaluations):
-            if not queue:
-                return
-            unit, focus = queue.popleft()
-            trial, callers = self._visit(source, unit, focus)
-            trials += [trial] if trial else []
-            if trials and not trials[0].is_open and trials[0].pending <= self.leaks.keys():
-                return
-            for caller in callers:
-                if caller not in seen:
-                    seen.add(caller)
-                    queue.append((caller, focus | {caller}))
-        if queue:
-            self.unfinished[source.path] = None
+    def follow(self, sources: Iterable[Unit]) -> None:
+        """Go up one level of callers at a time, so that a caller of many sources is evaluated once for them all."""
+        level = {unit: _Way(frozenset([unit]), frozenset([unit])) for unit in sources}
+        seen = {unit: way.sources for unit, way in level.items()}
+        for height in range(self.scope.effort.levels):
+            above: dict[Unit, _Way] = {}
+            for unit, way in level.items():
+                for caller in self._visit(unit, way, height):
+                    if not way.sources <= seen.get(caller, frozenset()):
+                        above[caller] = way.through(caller, above.get(caller))
+            seen |= {unit: way.sources | seen.get(unit, frozenset()) for unit, way in above.items()}
+            level = above
+        for way in level.values():
+            self._give_up(way)
+        for script, way in self._scripts.items():
+            self._take(self._evaluate(script, "script", way).leaks)
 
-    def _visit(self, source: Unit, unit: Unit, focus: frozenset[Unit]) -> tuple[Outcome | None, list[Unit]]:
-        """Take the evidence if a unit is a start. Gives what it lets out by itself, and who must be asked next."""
-        program = self.program
-        callers = [user for user in program.users(unit) if user not in focus]
+    def _visit(self, unit: Unit, way: _Way, height: int) -> list[Unit]:
+        """Take the evidence if a unit is a start, and give the units that must be asked next."""
+        program, effort = self.program, self.scope.effort
+        callers = [user for user in program.users(unit) if user not in way.focus]
         is_body = not (unit.owner or unit.name)
-        is_script = is_body and (not callers or program.modules[unit.path].flow.has_main_guard)
-        trial = self._evaluate(unit, "script" if is_script else "trial", focus)
-        if is_script:
-            self._take(trial.leaks)
-        if trial.is_cut_short:
-            self.unfinished[source.path] = None
-        if source in trial.entered and not (trial.pending or trial.is_open):
-            return trial, []
-        if not is_body and self._is_public(unit, has_callers=bool(callers)):
-            leaks = self._evaluate(unit, "api", focus).leaks
+        if is_body and (not callers or program.modules[unit.path].flow.has_main_guard):
+            self._scripts[unit] = way.through(unit, self._scripts.get(unit))
+            if not callers and program.is_script(unit.path) and not program.has_registered_code(unit.path):
+                return []
+        trial = self._evaluate(unit, "trial", way)
+        has_reached = not way.sources.isdisjoint(trial.entered)
+        if has_reached and not (trial.pending or trial.untyped or trial.is_open):
+            return []
+        if not is_body and self._is_public(unit, has_callers=bool(callers)) and (trial.pending or trial.is_open):
             is_used = callers or (unit.owner and program.users(program.modules[unit.path].units[unit.owner, ""]))
+            leaks = self._evaluate(unit, "api", way).leaks
             self._take(leak for leak in leaks if not (is_used and leak.origin.cause in _SEEDABLE))
-        is_undecided = source not in trial.entered or (trial.is_only_untyped and not trial.is_open)
-        if is_undecided and len(focus) > self.scope.effort.callers:
-            return trial, []
-        for name in trial.shared_names:
-            callers += program.users_of_name(unit.path, name)
-        return trial, callers
+        is_promising = trial.is_open or not has_reached
+        patience = effort.patience if is_promising else effort.patience - 2 if trial.untyped else 0
+        if trial.pending <= self.leaks.keys() and not trial.depends_on_caller and height >= patience:
+            return []
+        callers += (user for name in trial.shared_names for user in program.users_of_name(unit.path, name))
+        if len(callers) > effort.callers and trial.pending:
+            self._give_up(way)
+        return callers[: effort.callers]
+
+    def _give_up(self, way: _Way) -> None:
+        self.unfinished.update(unit.path for unit in way.sources)
 
     def _is_public(self, unit: Unit, *, has_callers: bool) -> bool:
         """Whether code outside the project calls a unit. What the project calls itself must be exported to count."""
@@ -158,7 +172,13 @@ class _Search:
         for leak in leaks:
             self.leaks.setdefault(leak.origin, leak)
 
-    def _evaluate(self, unit: Unit, role: Role, focus: frozenset[Unit]) -> Outcome:
+    def _evaluate(self, unit: Unit, role: Role, way: _Way) -> Outcome:
+        outcome = self._outcome(unit, role, way.focus)
+        if outcome.is_cut_short:
+            self._give_up(way)
+        return outcome
+
+    def _outcome(self, unit: Unit, role: Role, focus: frozenset[Unit]) -> Outcome:
         methods = (each for each in focus if each.owner and each.name not in CONSTRUCTORS)
         named = frozenset(each for each in methods if self.program.has_one_owner(each.name))
         key = _Key(unit, role, focus, named, None)

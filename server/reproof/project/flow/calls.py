@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reproof.model.facts.flow import Function, Operation, Parameter, Unit
-from reproof.project.flow import chance, expressions, library, methods, objects, statements, table
+from reproof.project.flow import chance, expressions, library, methods, objects, statements
 from reproof.project.flow.state import Call, Frame, Run
-from reproof.project.flow.values import Value, constant, hinted, holding, join, join_all, marks_in, row, within
+from reproof.project.flow.values import Value, constant, hinted, holding, join, join_all, marks_in, row
 
 _DEEPEST_CALL = 24
 
@@ -24,6 +24,8 @@ class Closure:
         own_unit = units.get((class_name, function.name)) if is_top_level and function.name else None
         self.is_nested = own_unit is None
         self.unit: Unit = own_unit or scope.unit
+        self.defaults: dict[str, Value] = {}
+        """Those that were evaluated where the function was defined."""
         self.decorators = tuple(map(_last_name, function.decorators))
 
 
@@ -35,6 +37,10 @@ def defined(frame: Frame, function: Function, owner: Value | None = None) -> Val
     """A function, wrapped by those of its decorators that the project defines."""
     closure = Closure(function, frame, owner)
     value = Value("function", target=closure)
+    if closure.unit in frame.run.focus:
+        scope = Frame(frame.run, frame.namespace, closure.unit, frame)
+        computed = (each for each in function.parameters if each.default and each.default[0] == "call")
+        closure.defaults = {each.name: expressions.evaluate(scope, each.default) for each in computed if each.default}
     for decorator in reversed(function.decorators):
         wrapping = expressions.evaluate(frame, decorator[1] if decorator[0] == "call" else decorator)
         if wrapping.type == "function" and _is_wanted(frame.run, wrapping.target, ()):
@@ -72,7 +78,11 @@ def apply(call: Call, callee: Value) -> Value:
 
 def enter(call: Call, closure: Closure) -> Value:
     run, function = call.run, closure.function
-    is_recursive = run.stack.count(function) > (closure.is_nested and not function.name)
+    depth = sum(each is function for each in run.stack)
+    if depth:
+        # One more call, with no constants, takes every branch that deeper calls could.
+        call = call._replace(arguments=tuple(value.varied() for value in call.arguments))
+    is_recursive = depth > run.program.is_small
     if is_recursive or len(run.stack) > _DEEPEST_CALL or not _is_wanted(run, closure, call.values):
         return _skip(call, closure, is_recursive=is_recursive)
     frame = Frame(run, closure.scope.namespace, closure.unit, closure.scope if closure.is_nested else None)
@@ -101,11 +111,11 @@ def _is_wanted(run: Run, closure: Closure, values: tuple[Value, ...]) -> bool:
         return True
     if run.statements > run.effort.statements:
         return False
-    if closure.is_nested or _may_seed(run, closure) or any(map(_matters, values)):
+    if (closure.is_nested and function.size < 10) or _may_seed(run, closure) or any(map(run.matters, values)):
         return True
     if run.has_shared_marks and closure.unit.path in run.focus_paths:
         return True
-    if function.size <= run.spare:
+    if function.size < run.spare:
         run.spare -= function.size + 1
         return True
     return False
@@ -115,26 +125,15 @@ def _may_seed(run: Run, closure: Closure) -> bool:
     return not closure.unit.calls.isdisjoint(run.program.seeders)
 
 
-def _matters(value: Value) -> bool:
-    """Whether a value varies, or may make something vary."""
-    if not value.parts and not value.marks:
-        return _is_latent(value)
-    return any(each.marks or _is_latent(each) for each in within(value))
-
-
-def _is_latent(value: Value) -> bool:
-    if value.type == "outside":
-        return table.is_source(value.target) and not value.target.startswith("builtins.")
-    return value.type == "set" or (value.type == "function" and value.target.unit in value.target.scope.run.focus)
-
-
 def _skip(call: Call, closure: Closure, *, is_recursive: bool) -> Value:
     """Pass over a call, and assume nothing that could raise a false alarm."""
     run = call.run
     if not is_recursive:
         if _may_seed(run, closure):
             chance.seed_all(call, Value())
-        run.is_cut_short |= closure.unit in run.focus or bool(marks_in(*call.values))
+        run.is_cut_short |= closure.unit in run.focus or any(
+            origin.home in run.focus for origin, _ in marks_in(*call.values)
+        )
     for value in call.values:
         if value.type == "object":
             value.parts.update({name: part.varied() for name, part in value.parts.items() if part.is_constant})
@@ -162,8 +161,8 @@ def _bound(call: Call, closure: Closure) -> Iterator[tuple[str, Value]]:
 def _missing(call: Call, closure: Closure, parameter: Parameter) -> Value:
     if parameter.default is None:
         return objects.of_hint(closure.scope, parameter.hint)
-    default = expressions.evaluate(closure.scope, parameter.default)
-    return default if not call.is_open or _matters(default) else objects.of_hint(closure.scope, parameter.hint)
+    default = closure.defaults.get(parameter.name) or expressions.evaluate(closure.scope, parameter.default)
+    return default if not call.is_open or call.run.matters(default) else objects.of_hint(closure.scope, parameter.hint)
 
 
 def _with_hint(value: Value, hint: tuple[str, ...]) -> Value:

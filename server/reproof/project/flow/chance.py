@@ -45,6 +45,7 @@ def fill(call: Call, entry: Entry) -> Value:
 def restore(call: Call, entry: Entry) -> Value:
     """Loaded weights replace those that were drawn."""
     call.run.retracted.update(origin for origin in call.run.origins if origin.cause == "weights")
+    call.run.retracted.update(origin for origin, _ in marks_in(call.first) if origin.generator == entry.generator)
     return Value()
 
 
@@ -103,7 +104,9 @@ def _is_skipped_when_zero(call: Call, seed: Value) -> bool:
 
 
 def seed(call: Call, entry: Entry) -> Value:
-    _set_seed(call, entry.generator, call.given(*entry.argument) or (None if call.arguments else call.given(-1, "state")))
+    _set_seed(
+        call, entry.generator, call.given(*entry.argument) or (None if call.arguments else call.given(-1, "state"))
+    )
     return Value()
 
 
@@ -154,7 +157,9 @@ def of_generator(call: Call, source: Value, name: str) -> Value:
     entry = table.entry_for(f"random.{name}")
     # NumPy's `choice` and `random` can give arrays.
     is_array = "size" in call.keywords or (name in ("choice", "random") and len(call.arguments) > (name == "choice"))
-    return _result(call, "permutation" if name == "permutation" else entry.type if entry and not is_array else "", marks)
+    return _result(
+        call, "permutation" if name == "permutation" else entry.type if entry and not is_array else "", marks
+    )
 
 
 def _reseed(call: Call, source: Value, name: str) -> Value:

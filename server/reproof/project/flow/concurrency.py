@@ -53,7 +53,11 @@ def of_pool(call: Call, workers: Value, name: str) -> Value | None:
     function, *rest = call.arguments or (call.first,)
     if name in _MAPS and rest:
         listed = members.as_list(call.frame, rest[0], call.site)
-        others = [members.one_of(members.as_list(call.frame, other, call.site)) for other in rest[1:]] if name == "map" else []
+        others = (
+            [members.one_of(members.as_list(call.frame, other, call.site)) for other in rest[1:]]
+            if name == "map"
+            else []
+        )
         item = (item_of(listed) or Value()).varied()
         arguments = _spread(item) if name.startswith("star") else (item, *others)
         result = _in_parallel(call, workers.target, function, arguments)

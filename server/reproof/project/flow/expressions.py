@@ -96,7 +96,9 @@ def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operat
         if name:
             named[name] = value
             continue
-        named |= {key[0]: part for key, part in value.parts.items() if type(key) is tuple and key and type(key[0]) is str}
+        named |= {
+            key[0]: part for key, part in value.parts.items() if type(key) is tuple and key and type(key[0]) is str
+        }
         if value.type != "dict" or ITEM in value.parts:
             named["**"] = value.parts.get(ITEM) or value
             is_open = True
@@ -134,7 +136,9 @@ def _logic(frame: Frame, operation: Operation) -> Value:
     if truth is not None:
         return evaluate(frame, right) if truth == is_and else first
     second = evaluate(frame, right)
-    return second if is_and and second.truth is False else join(first, second.varied() if not second.is_none else second)
+    return (
+        second if is_and and second.truth is False else join(first, second.varied() if not second.is_none else second)
+    )
 
 
 def _choose(frame: Frame, operation: Operation) -> Value:

@@ -68,7 +68,9 @@ def array(call: Call, entry: Entry) -> Value:
     if source.type == "dict":
         made.marks = source.marks
         made.parts = {
-            name: Value("", marks_in(column), entry.name) for name, column in source.parts.items() if type(name) is tuple
+            name: Value("", marks_in(column), entry.name)
+            for name, column in source.parts.items()
+            if type(name) is tuple
         }
     return made
 
@@ -170,11 +172,15 @@ def length(call: Call, entry: Entry) -> Value:
     marks = only(value.marks, VALUE, TURN) if value.type in COLLECTIONS else only(value.marks, TURN)
     if value.type in ("set", "dict"):
         # How many draws are distinct varies, and identifiers always are.
-        drawn = without_kinds(only(marks_in(members.keys_of(value) or item_of(value) or Value()), VALUE), "UUID", "TIME")
+        drawn = without_kinds(
+            only(marks_in(members.keys_of(value) or item_of(value) or Value()), VALUE), "UUID", "TIME"
+        )
         marks = {**marks, **{key: trail for key, trail in drawn.items() if key[0].cause not in ("entropy", "hash")}}
     # Within the loop that fills a collection, its length numbers the turns.
     growing = {key: trail for key, trail in only(value.marks, ORDER).items() if key[0] in call.run.turns}
-    return Value("int", {**marks, **recast(growing if value.type == "dict" else NO_MARKS, ORDER, VALUE)}).grained("coarse")
+    return Value("int", {**marks, **recast(growing if value.type == "dict" else NO_MARKS, ORDER, VALUE)}).grained(
+        "coarse"
+    )
 
 
 def _order_after_sorting(call: Call, listed: Value) -> Marks:
@@ -230,5 +236,3 @@ def rows(call: Call, entry: Entry) -> Value:
     cell = Value("text", _without_order(call.first))
     record = holding("dict" if "Dict" in entry.name else "list", cell)
     return holding("list", record)
-
-

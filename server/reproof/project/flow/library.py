@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import cache
 
@@ -33,12 +34,14 @@ from reproof.project.flow.values import (
     recast,
     row,
     within,
+    without_kinds,
 )
 
 Role = Callable[[Call, Entry], Value]
 
 _CAUSES = {"TIME": "clock", "UUID": "uuid", "RANDOM": "entropy"}
 _WAITING = ("timeout", "deadline", "delay", "interval", "desc")
+_NAMES = ("text", "path")
 _CALLED_BACK = ("function", "partial", "choice")
 
 
@@ -62,19 +65,29 @@ def by_role(call: Call, entry: Entry) -> Value:
 def unknown(call: Call, callee: Value) -> Value:
     """A call of which nothing is known. Its result varies if anything that it is given does."""
     values = [*call.arguments, *(value for name, value in call.keywords.items() if name not in _WAITING)]
-    # A function that is handed over will be called, with what came beside it.
-    others = tuple(value for value in (callee, *values) if value.type not in _CALLED_BACK)
-    for callback in [value for value in values if value.type in _CALLED_BACK]:
-        values.append(calls.apply(Call(call.frame, call.site, (), {}, is_open=True), callback))
+    # A function that is handed over will be called.
+    blind = Call(call.frame, call.site, is_open=True)
+    values += [calls.apply(blind, callback) for callback in values if callback.type in _CALLED_BACK]
     library = callee.target if callee.type == "" and callee.target else callee.library
-    return Value("", marks_in(*others, *values), library or None)
+    if _is_third_party_class(library):
+        # Such an object takes a time stamp or an identifier as its name or its folder, and works the same.
+        values = [
+            each.but(without_kinds(each.marks, "TIME", "UUID")) if each.type in _NAMES else each for each in values
+        ]
+    return Value("", marks_in(callee, *values), library or None)
+
+
+def _is_third_party_class(name: str) -> bool:
+    return name.rpartition(".")[2][:1].isupper() and name.partition(".")[0] not in sys.stdlib_module_names
 
 
 def _source(call: Call, entry: Entry) -> Value:
     if entry.argument != (-1, "") and call.given(*entry.argument) is not None:
         return Value(entry.type, marks_in(*call.values))
     cause = "header" if entry.name.startswith("gzip.") else _CAUSES[entry.kind]
-    return Value(entry.type, call.frame.originate(call.site, entry.kind, entry.name, cause)).plus(marks_in(*call.values))
+    return Value(entry.type, call.frame.originate(call.site, entry.kind, entry.name, cause)).plus(
+        marks_in(*call.values)
+    )
 
 
 def _named_instant(call: Call, entry: Entry) -> Value:
@@ -87,7 +100,7 @@ def _hash(call: Call, entry: Entry) -> Value:
     value = call.first
     if (own := objects.call_special(call.with_arguments(), value, "__hash__")) is not None:
         return own
-    if not is_text(value) and all(each.type for each in within(value)):
+    if call.run.has_hash_seed or (not is_text(value) and all(each.type for each in within(value))):
         return Value("int", marks_in(value))
     marks = call.frame.originate(call.site, "ORDER", "hash", "hash")
     for origin, _ in marks:
@@ -117,7 +130,11 @@ def _coarse(call: Call, entry: Entry) -> Value:
     is_rounded = entry.name.startswith("builtins.")
     marks = only(marks_in(*call.values), VALUE, TURN)
     if entry.name == "builtins.round":
-        marks = {key: trail for key, trail in marks.items() if not (kind == "float" and key[0].kind == "ORDER" and key[1] == VALUE)}
+        marks = {
+            key: trail
+            for key, trail in marks.items()
+            if not (kind == "float" and key[0].kind == "ORDER" and key[1] == VALUE)
+        }
     result = Value(kind if kind in ("int", "float") else "", marks)
     return result if is_rounded and any(origin.kind == "TIME" for origin, _ in marks) else result.grained("coarse")
 
@@ -177,6 +194,12 @@ def _super(call: Call, entry: Entry) -> Value:
 def _environment(call: Call, entry: Entry) -> Value:
     default = call.argument(1, "default")
     return Value("text", default.marks if default else {}, constant=OPTIONAL)
+
+
+def _restart(call: Call, entry: Entry) -> Value:
+    """A program that starts itself again, with a hash seed in its environment, has fixed the order of its sets."""
+    call.run.has_hash_seed |= "PYTHONHASHSEED" in call.frame.namespace.module.flow.words
+    return Value("exit")
 
 
 def _item_getter(call: Call, entry: Entry) -> Value:
@@ -256,6 +279,7 @@ def _roles() -> dict[str, Role]:
         "import": _import,
         "super": _super,
         "environment": _environment,
+        "restart": _restart,
         "item-getter": _item_getter,
         "format": lambda call, entry: operators.text_of(call.frame, call.arguments, call.site),
         "call-first": lambda call, entry: calls.apply(call._replace(arguments=call.arguments[1:]), call.first),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,7 +10,9 @@ from reproof.model.facts.flow import Site
 from reproof.project.flow import calls, objects
 from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
+    COLLECTIONS,
     ITEM,
+    PARSED_DATA,
     KEY,
     NO_MARKS,
     ORDER,
@@ -33,6 +36,7 @@ from reproof.project.flow.values import (
     without_kinds,
 )
 
+_NUMERIC_KEY = re.compile(r"(?i)id|index|num|count|year|age|size|label|class|score|^n$")
 SINGLE = "has one member"
 
 
@@ -45,7 +49,11 @@ def new_set(frame: Frame, site: Site, item: Value | None, marks: Marks = NO_MARK
 def set_order(frame: Frame, value: Value, site: Site) -> Marks:
     """The marks that iterating a set at a site gives. Numbers hash alike on every run, and text does not."""
     item = item_of(value)
-    if SINGLE in value.parts or (item and not is_text(item) and all(each.type for each in within(item))):
+    if (
+        SINGLE in value.parts
+        or frame.run.has_hash_seed
+        or (item and not is_text(item) and all(each.type for each in within(item)))
+    ):
         return NO_MARKS
     made_at, home = value.target
     origin = Origin(frame.place(site), "ORDER", "set", "set", home)
@@ -81,7 +89,9 @@ def as_list(frame: Frame, value: Value, site: Site) -> Value:
         return holding("list", (item or Value()).grained("whole"), {**order, **value.marks})
     if kind == "tuple":
         return holding("list", item_of(value), value.marks)
-    item = Value("text" if kind in ("text", "stream") else "", only(marks_in(value), VALUE, TURN))
+    item = Value(
+        "text" if kind in ("text", "stream") else "", only(marks_in(value), VALUE, TURN), value.library or None
+    )
     return holding("list", item, only(value.marks, ORDER))
 
 
@@ -179,7 +189,10 @@ def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
     by_key = marks_in(key)
     if kind not in ("list", "tuple"):
         stored = parts.get((key.constant,), parts.get(ITEM)) if key.is_constant else item_of(collection)
-        found = Value("text" if kind == "text" else "", collection.marks, collection.library or None)
+        is_number = collection.library in PARSED_DATA and _NUMERIC_KEY.search(str(key.constant))
+        found = Value(
+            "text" if kind == "text" else "", collection.marks, None if is_number else collection.library or None
+        )
         found.grain = "coarse" if kind == "text" else ""
         return join(found, stored).plus(by_key)
     if key.is_constant and (key.constant,) in parts:
@@ -187,7 +200,15 @@ def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
     else:
         member = (item_of(collection) or Value()).varied()
     own = recast(collection.marks, ORDER, VALUE) if key.is_constant or by_key else collection.marks
-    return member.plus(own).plus(by_key)
+    return _picked(member.plus(own), by_key)
+
+
+def _picked(member: Value, by_key: Marks) -> Value:
+    if member.type not in ("list", "set", "dict", "object"):
+        return member.plus(by_key)
+    # A twin would not be an alias, and the caller may be about to change the member.
+    member.absorb(only(by_key, VALUE))
+    return member
 
 
 def _look_up(frame: Frame, mapping: Value, key: Value, site: Site) -> Value:
@@ -200,11 +221,12 @@ def _look_up(frame: Frame, mapping: Value, key: Value, site: Site) -> Value:
     member = item_of(mapping) or Value()
     # An identifier or a time finds what was stored under it, whatever it is on this run.
     by_key = without_kinds(marks_in(key), "UUID", "TIME")
-    if member.type in ("list", "set", "dict", "object"):
-        # A twin would not be an alias, and the caller may be about to change the member.
-        member.absorb(only(by_key, VALUE))
-        return member
-    return member.varied().grained("coarse").plus(by_key)
+    return _picked(shared(member), by_key)
+
+
+def shared(member: Value) -> Value:
+    """A value of a dict, which several keys may have."""
+    return member if member.parts or member.type in COLLECTIONS else member.varied().grained("coarse")
 
 
 def shown(frame: Frame, value: Value, site: Site, *, sorts_keys: bool = False) -> Marks:
@@ -225,4 +247,6 @@ def end_turns(value: Value, order: Marks) -> Value:
     ended = origins_of(order, ORDER)
     if not (value.type in ("text", "path", "float") or value.grain == "whole"):
         return value
-    return value.plus({(origin, VALUE): trail for (origin, mode), trail in value.marks.items() if mode == TURN and origin in ended})
+    return value.plus(
+        {(origin, VALUE): trail for (origin, mode), trail in value.marks.items() if mode == TURN and origin in ended}
+    )

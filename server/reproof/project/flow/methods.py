@@ -66,7 +66,9 @@ def _call_by_name(call: Call, name: str) -> Value:
     unit = call.run.methods_by_name[name]
     namespace = names.load(call.run, unit.path)
     owner = namespace and names.member(call.run, namespace, unit.owner)
-    result = objects.call_special(call, objects.unbuilt(owner.target), name) if owner and owner.type == "class" else None
+    result = (
+        objects.call_special(call, objects.unbuilt(owner.target), name) if owner and owner.type == "class" else None
+    )
     return result or Value()
 
 
@@ -93,7 +95,7 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: str) -> Value
         receiver.absorb({**given, **turns, **call.run.control})
     if name in call.run.program.direct_seeders:
         chance.seed_all(call, Value())
-    return library.unknown(call, receiver)
+    return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
 
 
 def _of_text(call: Call, text: Value, name: str) -> Value | None:
@@ -159,7 +161,7 @@ def _of_dict(call: Call, mapping: Value, name: str) -> Value | None:
         if name == "pop" and key.is_constant:
             mapping.parts.pop((key.constant,), None)
         if default is None or (key.is_constant and not is_absent):
-            return constant(None) if is_absent and mapping.parts and call.run.spare > 0 else found
+            return constant(None) if is_absent and mapping.parts and call.run.program.is_small else found
         return default if is_absent and mapping.parts else join(found, default.varied()).grained(found.grain)
     if name == "setdefault":
         members.put(frame, mapping, key, call.argument(1) or Value(), site)
@@ -176,8 +178,7 @@ def _of_dict(call: Call, mapping: Value, name: str) -> Value | None:
 
 
 def _view(call: Call, mapping: Value, name: str) -> Value:
-    key, value = (members.keys_of(mapping) or Value()).grained("whole"), (item_of(mapping) or Value()).varied()
-    value = value if value.parts or value.type in ("list", "set", "dict") else value.grained("coarse")
+    key, value = (members.keys_of(mapping) or Value()).grained("whole"), members.shared(item_of(mapping) or Value())
     item = key if name in ("keys", "elements") else value if name == "values" else row(key, value)
     view = holding("list", item, mapping.marks)
     view.target = operators.VIEW if name in ("keys", "items") else None

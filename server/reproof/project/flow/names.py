@@ -9,7 +9,7 @@ from reproof.model.facts.flow import Operation
 from reproof.project.flow import statements
 from reproof.project.flow.state import Frame, Namespace, Run
 from reproof.project.flow.table import ENTRIES
-from reproof.project.flow.values import NO_MARKS, Value, constant, holding, join, marks_in
+from reproof.project.flow.values import NO_MARKS, Value, constant, holding, join
 
 _BUILTINS = frozenset(dir(builtins)) | {"exit", "quit"}
 _SAME_AS = {"numpy.random.mtrand": "numpy.random", "posixpath": "os.path", "os.sys": "sys", "ntpath": "os.path"}
@@ -54,8 +54,10 @@ def write(frame: Frame, name: str, value: Value) -> None:
         if frame.run.branches:
             value = join(variables.get(name), value)
     if variables is namespace.variables:
-        frame.run.has_shared_marks |= bool(marks_in(value))
-        if name in namespace.module.flow.rebound and frame.run.spare <= 0:
+        frame.run.has_shared_marks = frame.run.has_shared_marks or (
+            value.type != "outside" and frame.run.matters(value)
+        )
+        if name in namespace.module.flow.rebound and not frame.run.program.is_small:
             # A function that was not entered may have changed it.
             value = value.varied()
     variables[name] = value
@@ -76,9 +78,8 @@ def load(run: Run, path: str) -> Namespace | None:
         return namespace
     module = namespace.module
     is_needed = path == run.main or module.body in run.focus or "import " + module.name in run.program.seeders
-    if is_needed or module.flow.size <= run.spare // 4:
+    if is_needed or run.program.is_small:
         namespace.has_run = True
-        run.spare -= len(module.flow.body)
         run.entered.add(module.body)
         _execute(run, namespace, namespace.variables, module.flow.body)
     return namespace

@@ -14,6 +14,7 @@ from reproof.project.flow.values import (
     ITEM,
     NO_MARKS,
     ORDER,
+    PARSED_DATA,
     SEQUENCES,
     TURN,
     VALUE,
@@ -29,7 +30,12 @@ from reproof.project.flow.values import (
     without_kinds,
 )
 
-_EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {"==": exact.eq, "is": exact.eq, "!=": exact.ne, "is not": exact.ne}
+_EQUALITIES: dict[str, Callable[[Any, Any], bool]] = {
+    "==": exact.eq,
+    "is": exact.eq,
+    "!=": exact.ne,
+    "is not": exact.ne,
+}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {"<": exact.lt, "<=": exact.le, ">": exact.gt, ">=": exact.ge}
 _SET_OPERATORS = ("|", "&", "-", "^")
 VIEW = "view"
@@ -67,9 +73,11 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
         # An elapsed time is one cause, though it reads the clock twice.
         from_right = without_kinds(from_right, "TIME")
     result = Value(_type_of(operator, *kinds), {**from_right, **from_left} if from_right else from_left)
-    if not result.type:
+    if not result.type and left.library not in PARSED_DATA and right.library not in PARSED_DATA:
         result.target = left.library or right.library or None
-    is_coarse = operator in ("%", "//", "&") or (left.grain == "coarse" and (right.is_constant or right.grain == "coarse"))
+    is_coarse = operator in ("%", "//", "&") or (
+        left.grain == "coarse" and (right.is_constant or right.grain == "coarse")
+    )
     result.grain = "coarse" if is_coarse else ""
     return result
 
@@ -136,7 +144,11 @@ def compare(operator: str, left: Value, right: Value) -> Value:
     if marks and not is_coarse:
         # A deadline decides when to stop, two identifiers always differ, and equal text has equal hashes.
         marks = without_kinds(marks, "TIME", "UUID")
-        marks = {key: trail for key, trail in marks.items() if key[0].cause not in ("hash", "entropy") or operator in _ORDERINGS}
+        marks = {
+            key: trail
+            for key, trail in marks.items()
+            if key[0].cause not in ("hash", "entropy") or operator in _ORDERINGS
+        }
     result = Value("int", marks)
     result.grain = "coarse" if is_coarse else ""
     return result

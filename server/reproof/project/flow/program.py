@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.flow import Block, ModuleFlow, Operation, Unit
@@ -13,10 +14,37 @@ from reproof.project.flow import table
 from reproof.project.modules import Modules
 
 CONSTRUCTORS = ("", "__init__", "__post_init__", "__new__")
+SMALL_PROJECT = 2000
+"""Statements."""
 _SEEDING_DEPTH = 4
 # A call of one of these on a value of unknown type says nothing about whose method it is.
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind)) | {"read", "write", "close"}
 _RUNS_A_PROGRAM = frozenset({"print", "parse_args", "main"})
+
+
+Words = frozenset[str]
+
+
+class Triggers(NamedTuple):
+    """Words that make a unit worth trying: by themselves, when imported, or as a pair such as `os` and `.listdir`."""
+
+    alone: Words
+    last_words: Words
+    pairs: tuple[tuple[Words, Words], ...]
+
+
+@lru_cache(maxsize=8)
+def _interned(triggers: Triggers) -> Triggers:
+    """Equal triggers become one object, which each module can then recognise at no cost."""
+    return triggers
+
+
+def _dotted(names: Iterable[str]) -> Words:
+    return frozenset("." + name for name in names)
+
+
+def _spellings(names: set[str]) -> Words:
+    return _dotted(names) | names
 
 
 class Module:
@@ -30,7 +58,7 @@ class Module:
         self.units = {(unit.owner, unit.name): unit for unit in flow.units}
         self.calls = frozenset().union(*(unit.calls for unit in flow.units))
         self.method_names = frozenset(unit.name for unit in flow.units if unit.owner)
-        self._sources: tuple[object, list[Unit]] | None = None
+        self._sources: tuple[Triggers, list[Unit]] | None = None
 
     @cached_property
     def bindings(self) -> dict[str, list[Operation]]:
@@ -41,23 +69,27 @@ class Module:
                 bindings.setdefault(name, []).append(statement)
         return bindings
 
-    def sources(self, aliases: frozenset[str], libraries: tuple[str, ...]) -> list[Unit]:
-        """The units that use a word which may name a source."""
-        if self._sources is None or self._sources[0] != (aliases, libraries):
-            triggers = aliases.union(*(table.SOURCE_WORDS[library] for library in libraries))
-            units = [unit for unit in self.flow.units if not unit.words.isdisjoint(triggers)]
-            self._sources = (aliases, libraries), units
+    def sources(self, triggers: Triggers) -> list[Unit]:
+        """The units that use words which may name a source."""
+        if self._sources is None or self._sources[0] is not triggers:
+            words = self.flow.words
+            imported = (word for word in triggers.last_words if "import " + word in words or "import *" in words)
+            alone = triggers.alone.union(imported) & words
+            pairs = [pair for pair in triggers.pairs if not (pair[0].isdisjoint(words) or pair[1].isdisjoint(words))]
+            self._sources = triggers, [unit for unit in self.flow.units if _has_any(unit.words, alone, pairs)]
         return self._sources[1]
 
     @cached_property
     def outside_names(self) -> frozenset[str]:
-        """The names under which other modules could import a source from this one."""
-        return frozenset(
-            name
-            for name, statements in self.bindings.items()
-            for statement in statements
-            if statement[0] == "import" and table.is_source(f"{statement[2]}.{statement[3]}")
-        )
+        """The names under which other modules could take a source from this one."""
+        imports = (statement for statement in _flattened(self.flow.body) if statement[0] == "import")
+        return frozenset(name for _, name, module, member in imports if table.is_source(f"{module}.{member}"))
+
+
+def _has_any(words: Words, alone: Words, pairs: list[tuple[Words, Words]]) -> bool:
+    return not words.isdisjoint(alone) or any(
+        not (words.isdisjoint(one) or words.isdisjoint(two)) for one, two in pairs
+    )
 
 
 def _flattened(block: Block) -> Iterator[Operation]:
@@ -92,19 +124,24 @@ class Program:
         self.modules = modules
         self.locator = locator
         self.size = sum(module.flow.size for module in modules.values())
+        self.is_small = self.size <= SMALL_PROJECT
         self._users: dict[Unit, list[Unit]] = {}
         self._mentions: dict[str, list[Module]] = {}
 
     def sources(self) -> Iterator[Unit]:
-        source_words = frozenset().union(*table.SOURCE_WORDS.values())
-        aliases = self._with_new_names(source_words) - source_words
-        aliases |= {name for module in self.modules.values() for name in module.outside_names}
-        aliases |= {"." + name for name in aliases if name not in ("time", "glob")}
-        # A library can also be reached through a module of the project that imports it.
-        spellings = {name: {*self._with_new_names({name}), "import " + name} for name in table.SOURCE_WORDS if name}
+        by_owner = dict(table.SOURCE_WORDS)
+        built_in, methods = by_owner.pop("builtins"), by_owner.pop(".")
+        last_words = frozenset().union(*by_owner.values())
+        pairs = [(_spellings(self._with_new_names({owner})), _dotted(words)) for owner, words in by_owner.items()]
         for module in self.modules.values():
-            libraries = [library for library, names in spellings.items() if not names.isdisjoint(module.flow.words)]
-            yield from module.sources(frozenset(aliases & module.flow.words), ("", *libraries))
+            if module.outside_names:
+                pairs.append((_spellings(self._with_new_names({module.name})), _dotted(module.outside_names)))
+        # A source under a new name, as after `from time import time as clock`.
+        renamed = {new for module in self.modules.values() for new, old in module.flow.renames if old in last_words}
+        alone = _spellings(self._with_new_names({*renamed, "random"})) | built_in | _dotted(methods)
+        triggers = _interned(Triggers(alone, last_words, tuple(pairs)))
+        for module in self.modules.values():
+            yield from module.sources(triggers)
 
     @cached_property
     def seeders(self) -> frozenset[str]:
@@ -129,7 +166,7 @@ class Program:
     def folders(self) -> frozenset[str]:
         """The folders that hold modules, less those that a library of the same name would win over."""
         above = {folder for path in self.modules for folder in paths.folders_above(path)}
-        return frozenset(above - sys.stdlib_module_names - table.SOURCE_WORDS.keys())
+        return frozenset(above - sys.stdlib_module_names - table.LIBRARIES)
 
     def users(self, unit: Unit) -> list[Unit]:
         """The units that may call a unit or import its module, those of its own file first."""
@@ -157,6 +194,10 @@ class Program:
         runs = module.flow.has_main_guard or not module.body.calls.isdisjoint(_RUNS_A_PROGRAM)
         is_library = module.flow.exports or self.locator.is_package(paths.folder_of(path)) or self.users(module.body)
         return runs and not is_library and not paths.is_test(path)
+
+    def has_registered_code(self, path: str) -> bool:
+        """Whether a framework may call into a script."""
+        return any(map(self.is_registered, self.modules[path].flow.units))
 
     def is_registered(self, unit: Unit) -> bool:
         """Whether a decorator hands a function to a framework, as `@app.command()` does."""
@@ -195,7 +236,7 @@ class Program:
             is_used = any(user.owner != unit.owner for user in self.users_of_name(unit.path, unit.owner))
             for module in self._mentioning(word):
                 is_near = module.path == unit.path or unit.owner in module.flow.words
-                if is_near or (is_used and (self.has_one_owner(unit.name) or self.size < 2000)):
+                if is_near or (is_used and (self.has_one_owner(unit.name) or self.is_small)):
                     units = (user for user in module.flow.units if word in user.words)
                     yield from (user for user in units if is_used or user.owner == unit.owner)
 

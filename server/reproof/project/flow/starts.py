@@ -9,9 +9,9 @@ from reproof.model import paths
 from reproof.model.facts.flow import Function, Unit
 from reproof.project.flow import calls, chance, expressions, names, objects, table
 from reproof.project.flow.program import CONSTRUCTORS, Module
-from reproof.project.flow.state import SEED_LIKE, Call, Frame, Leak, Run
+from reproof.project.flow.state import SEED_LIKE, Call, Frame, Leak, Namespace, Run
 from reproof.project.flow.statements import TooLongError
-from reproof.project.flow.values import NO_MARKS, Marks, Origin, Value, item_of, marks_in, within
+from reproof.project.flow.values import NO_MARKS, Marks, Origin, Value, marks_in, within
 
 Role = Literal["script", "api", "trial"]
 
@@ -20,10 +20,12 @@ class Outcome(NamedTuple):
     leaks: tuple[Leak, ...]
     pending: frozenset[Origin]
     """What the units in focus made that reached the output or may do so through a caller."""
+    untyped: bool
+    """Whether the order of a set got out, of which only the callers could show that it holds text."""
     is_open: bool
-    """Whether the callers matter all the same, as when they pass the seed."""
-    is_only_untyped: bool
-    """Whether all that is pending is sets, of which the callers would have to show that they hold text."""
+    """Whether something got out that will vary when it is used, or the callers matter for another reason."""
+    depends_on_caller: bool
+    """Whether the callers decide a seed."""
     shared_names: tuple[str, ...]
     """The top-level names of the starting unit's module that hold something pending."""
     entered: frozenset[Unit]
@@ -40,17 +42,25 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
     leaks = {**run.file_names, **run.leaks}
     if role == "api":
         leaks = {origin: leak for origin, leak in leaks.items() if _is_api_fault(run, origin)}
-    namespace = run.namespaces.get(unit.path)
-    shared = {name: value for name, value in namespace.variables.items() if _holds_any(run, value)} if namespace else {}
+    namespace = run.namespaces[unit.path]
+    names_here = {} if role == "api" else {**namespace.on_demand, **namespace.variables}
+    own = {
+        name: value
+        for name, value in names_here.items()
+        if value.type != "function" and not _is_import(namespace, name)
+    }
+    shared = {name: value for name, value in own.items() if run.matters(value)}
     escaped = [*results, *shared.values(), *run.generators.values()]
-    pending = {origin for origin in (*leaks, *(origin for origin, _ in marks_in(*escaped))) if origin.home in run.focus}
-    pending -= run.retracted
-    is_open = run.depends_on_caller or run.has_shared_marks or any(_is_latent(run, each) for value in escaped for each in within(value))
+    origins = (*leaks, *(origin for origin, _ in marks_in(*escaped)))
+    pending = {origin for origin in origins if origin.home in run.focus} - run.retracted
     return Outcome(
-        leaks=tuple(leak for origin, leak in leaks.items() if origin not in run.retracted and origin not in run.unproven),
-        pending=frozenset(pending),
-        is_open=is_open,
-        is_only_untyped=pending <= run.unproven,
+        leaks=tuple(
+            leak for origin, leak in leaks.items() if origin not in run.retracted and origin not in run.unproven
+        ),
+        pending=frozenset(pending - run.unproven),
+        untyped=not pending.isdisjoint(run.unproven),
+        is_open=run.depends_on_caller or any(run.is_latent(each) for value in escaped for each in within(value)),
+        depends_on_caller=run.depends_on_caller,
         shared_names=tuple(shared),
         entered=frozenset(run.entered),
         is_cut_short=run.is_cut_short,
@@ -58,33 +68,15 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
     )
 
 
+def _is_import(namespace: Namespace, name: str) -> bool:
+    return any(statement[0] == "import" for statement in namespace.module.bindings.get(name, ()))
+
+
 def _is_api_fault(run: Run, origin: Origin) -> bool:
     """Fresh weights are there to be trained or replaced. And with no seed to pass, a user seeds the global generator."""
     if origin.cause == "unseeded":
         return run.has_seed_parameter or not run.seed_given
     return origin.cause != "weights"
-
-
-def _holds_any(run: Run, value: Value) -> bool:
-    if value.type in ("function", "class", "module"):
-        return False
-    return any(_is_latent(run, each) or any(origin.home in run.focus for origin, _ in each.marks) for each in within(value))
-
-
-def _is_latent(run: Run, value: Value) -> bool:
-    """Whether a value does not vary yet, and will where it is iterated or called."""
-    if value.type == "set":
-        item = item_of(value)
-        return value.target[1] in run.focus and not (item and item.type in ("int", "float"))
-    if value.type == "partial":
-        return _is_latent(run, value.target[0])
-    if value.type == "function":
-        return value.target.is_nested and value.target.unit in run.focus
-    if value.type == "choice":
-        return any(_is_latent(run, option) for option in value.target)
-    if value.type == "dict" and value.target is not None:
-        return _is_latent(run, value.target) or value.target.target == "builtins.set"
-    return value.type == "pool" or (value.type == "outside" and table.is_source(value.target))
 
 
 def _start(run: Run, unit: Unit, role: Role) -> Iterator[Value]:
@@ -125,20 +117,32 @@ def _function_of(module: Module, unit: Unit) -> Function | None:
 def _start_class(frame: Frame, unit: Unit, kind: Value, role: Role) -> Iterator[Value]:
     definition: objects.Definition = kind.target
     constructor = definition.method("__init__")
-    call = _arguments(frame, constructor.target.function if constructor else None, role)
-    frame.run.focus |= {constructor.target.unit} if constructor else set()
-    made = objects.construct(call._replace(site=definition.facts.site), kind)
+    if role == "trial" and unit.name not in CONSTRUCTORS and not frame.run.program.is_small:
+        made = objects.unbuilt(definition)
+    else:
+        call = _arguments(frame, constructor.target.function if constructor else None, role)
+        frame.run.focus |= {constructor.target.unit} if constructor else set()
+        made = objects.construct(call._replace(site=definition.facts.site), kind)
     methods = {method.name: method for method in definition.facts.methods}
     if unit.name not in CONSTRUCTORS and (method := definition.own_method(unit.name)):
         yield from _call(frame, objects.bound(method, made), methods[unit.name], role)
     yield made
     yield from (each for each in definition.attributes.values() if unit.name == "")
-    if role == "api" and _holds_any(frame.run, made):
+    if role == "api" and frame.run.matters(made):
         if definition.is_record:
             frame.run.leak(_visible(made), frame.place(definition.facts.site), "return")
         # What one method stored, another may give out.
+        holders = {"." + name for name, part in made.parts.items() if frame.run.matters(part)}
         for name, function in methods.items():
-            if name != unit.name and is_public(name) and name not in CONSTRUCTORS and (method := definition.method(name)):
+            reads = frame.run.program.is_small or not holders.isdisjoint(
+                frame.namespace.module.units[unit.owner, name].words
+            )
+            if (
+                reads
+                and name not in (unit.name, *CONSTRUCTORS)
+                and is_public(name)
+                and (method := definition.method(name))
+            ):
                 yield from _call(frame, objects.bound(method, made), function, role)
 
 

@@ -8,8 +8,22 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from reproof.model.facts.flow import Site, Unit
+from reproof.project.flow import table
 from reproof.project.flow.program import Module, Program
-from reproof.project.flow.values import NO_MARKS, TURN, VALUE, Marks, Origin, Place, Trail, Value, stepped
+from reproof.project.flow.values import (
+    NO_MARKS,
+    TURN,
+    VALUE,
+    Marks,
+    Origin,
+    Place,
+    Trail,
+    Value,
+    is_text,
+    item_of,
+    stepped,
+    within,
+)
 
 SEED_LIKE = re.compile(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
 
@@ -21,10 +35,12 @@ class Effort(NamedTuple):
     """Statements for calls that only might matter, such as one that returns a constant."""
     statements: int
     """After this many statements, an evaluation enters only the calls that lead to its source."""
-    evaluations: int
-    """For each function that holds a source: itself and the callers above it."""
+    levels: int
+    """How far above a source its callers are followed."""
     callers: int
-    """Levels of callers to search for the type of a set's members."""
+    """How many callers of one function are followed."""
+    patience: int
+    """Levels of callers to search while nothing varies yet, as when a set or a clock is only handed on."""
 
 
 class Leak(NamedTuple):
@@ -86,8 +102,11 @@ class Run:
         self.has_shared_marks = False
         self.depends_on_caller = False
         self.has_seed_parameter = False
+        self.has_hash_seed = False
         self.is_cut_short = False
         self.statements = 0
+        self.moves = 0
+        """How often something that varies has been assigned, stored or passed."""
         self.spare = effort.spare
         self._seed_given = seed_given
         self.asked_if_seed_given = False
@@ -111,6 +130,30 @@ class Run:
             for (origin, mode), trail in marks.items()
             if mode == TURN and origin in self.turns and origin not in older.born
         }
+
+    def matters(self, value: Value) -> bool:
+        """Whether a value holds something from the units in focus that varies, or will when it is used."""
+        for each in within(value) if value.parts else (value,):
+            if (each.marks and any(origin.home in self.focus for origin, _ in each.marks)) or self.is_latent(each):
+                return True
+        return False
+
+    def is_latent(self, value: Value) -> bool:
+        """Whether a value does not vary yet, and will where it is iterated or called."""
+        kind, target = value.type, value.target
+        if target is None:
+            return False
+        if kind == "set":
+            item = item_of(value)
+            may_hold_text = self.program.is_small and not (item and item.type in ("int", "float"))
+            return target[1] in self.focus and (may_hold_text or is_text(item))
+        if kind == "outside":
+            return table.is_source(target) and not target.startswith("builtins.")
+        if kind == "function":
+            return target.unit in self.focus and (target.is_nested or bool(self.stack))
+        if kind in ("partial", "choice"):
+            return any(map(self.is_latent, target[:1] if kind == "partial" else target))
+        return kind == "pool" or (kind == "dict" and target.target == "builtins.set")
 
     def new(self, value: Value) -> Value:
         value.born = self.turns
@@ -152,13 +195,16 @@ class Frame:
     def place(self, site: Site) -> Place:
         return self.unit.path, site
 
-    def originate(self, site: Site, kind: str, source: str, cause: str, mode: str = VALUE, generator: str = "") -> Marks:
+    def originate(
+        self, site: Site, kind: str, source: str, cause: str, mode: str = VALUE, generator: str = ""
+    ) -> Marks:
         origin = Origin(self.place(site), kind, source, cause, self.unit, generator)
         self.run.origins.add(origin)
         return {(origin, mode): None}
 
     def step(self, value: Value, site: Site) -> Value:
         """A value that has passed a place. Collections and objects are left alone, since a twin would not be an alias."""
+        self.run.moves += bool(value.marks)
         if not value.marks or value.parts or value.type not in ("", "int", "float", "text", "path"):
             return value
         return value.but(stepped(value.marks, self.place(site)))

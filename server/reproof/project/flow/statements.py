@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from reproof.model.facts.flow import Block, Operation, Site
@@ -28,6 +29,7 @@ Ending = str | None
 
 _MOST_STATEMENTS = 100_000
 _DEEPEST_REPEATED_LOOP = 3
+_TEXT_LIKE = re.compile(r"(?:name|word|tag|title|path|file|url|text)$")
 _PICKING = ("==", "is", "<", "<=", ">", ">=")
 
 
@@ -167,6 +169,8 @@ def _for(frame: Frame, statement: Operation) -> Ending:
     run = frame.run
     listed = members.as_list(frame, expressions.evaluate(frame, over), site)
     with members.each_turn(frame, listed) as item:
+        if target[0] == "name" and _TEXT_LIKE.search(target[1]):
+            members.prove_text(frame, item)
 
         def turn() -> Ending:
             run.control = {**run.control, **deciding(listed)} if listed.marks else run.control
@@ -207,8 +211,8 @@ def _repeat(frame: Frame, turn: Callable[[], Ending], assigned: tuple[str, ...])
     outer = run.control, run.tested
     before = {name: variables[name].varied() for name in assigned if name in variables}
     variables.update(before)
-    ending = turn()
-    if ending in (None, "continue") and run.origins and run.loops <= _DEEPEST_REPEATED_LOOP:
+    moves, deepest = run.moves, _DEEPEST_REPEATED_LOOP if run.program.is_small else 1
+    if turn() in (None, "continue") and run.moves > moves and run.loops <= deepest:
         turn()
     for name, value in before.items():
         variables[name] = join(variables.get(name), value)

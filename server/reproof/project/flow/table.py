@@ -45,21 +45,19 @@ def _load() -> dict[str, list[Entry]]:
     return entries
 
 
-def _last_words(roles: frozenset[str]) -> dict[str, frozenset[str]]:
-    """The last words of the calls with these roles, by the library that a file must name to reach them."""
+def _words(roles: frozenset[str]) -> dict[str, frozenset[str]]:
+    """The last word of each call with one of these roles, by the word before it. A method has a dot before it."""
     words: dict[str, set[str]] = {}
     for entry in (entry for entries in ENTRIES.values() for entry in entries if entry.role in roles):
-        library, last = entry.name.partition(".")[0], entry.name.rpartition(".")[2]
-        if library == "builtins":
-            words.setdefault("", set()).add(last)
-        else:
-            words.setdefault(library or entry.of, set()).update((last, "." + last) if library else ("." + last,))
-    return {library: frozenset(found) for library, found in words.items()}
+        *_, owner, last = entry.name.split(".")
+        words.setdefault(owner or ".", set()).add(last)
+    return {owner: frozenset(found) for owner, found in words.items()}
 
 
 ENTRIES = _load()
-SOURCE_WORDS = _last_words(SOURCE_ROLES)
-SEEDING_WORDS = frozenset(word.lstrip(".") for words in _last_words(SEEDING_ROLES).values() for word in words)
+SOURCE_WORDS = _words(SOURCE_ROLES)
+SEEDING_WORDS = frozenset().union(*_words(SEEDING_ROLES).values())
+LIBRARIES = frozenset(name.partition(".")[0] for name in ENTRIES)
 GENERATORS = frozenset(entry.generator for entries in ENTRIES.values() for entry in entries) - {""}
 
 
@@ -68,4 +66,5 @@ def entry_for(name: str) -> Entry | None:
 
 
 def is_source(name: str) -> bool:
-    return name in ENTRIES and ENTRIES[name][0].role in SOURCE_ROLES
+    """Whether a name is a source, or a module that is used as a generator."""
+    return name in ("random", "numpy.random") or (name in ENTRIES and ENTRIES[name][0].role in SOURCE_ROLES)

@@ -46,6 +46,8 @@ KEY = 0
 SEQUENCES = ("list", "tuple")
 COLLECTIONS = ("list", "tuple", "set", "dict")
 CALLABLES = ("function", "class", "outside", "partial", "choice")
+PARSED_DATA = ("json", "yaml", "tomllib", "configparser")
+"""What these libraries read is taken to be text, until arithmetic or the name of a key says otherwise."""
 _DEEPEST = 5
 _MOST_CHOICES = 12
 _HINTED_TYPES = {"str": "text", "bytes": "text", "int": "int", "bool": "int", "float": "float", "Path": "path"}
@@ -225,7 +227,7 @@ def is_text(value: Value | None) -> bool:
         return False
     if value.type in ("tuple", "set", "object"):
         return any(each.type in ("text", "path") for each in within(value))
-    return value.type in ("text", "path")
+    return value.type in ("text", "path") or value.library in PARSED_DATA
 
 
 def only(marks: Marks, *modes: str) -> Marks:

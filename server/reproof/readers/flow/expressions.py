@@ -1,13 +1,13 @@
 """Expressions as operations.
 
-    ("constant", value)                  ("typed", type)                    ("name", name)
-    ("attribute", of, name, site)        ("index", of, key, site)           ("slice", of, bounds, site)
-    ("call", callee, arguments, keywords, site)                             ("spread", value, site)
-    ("binary", operator, left, right, site)                                 ("compare", operator, left, right)
-    ("not", value)    ("logic", is_and, left, right)    ("choose", test, yes, no)    ("blend", parts)
-    ("format", parts, site)              ("display", type, items, site)     ("dict", pairs, site)
-    ("collect", type, block, site)       ("yield", value, site)             ("bind", name, value, site)
-    ("function", Function)
+("constant", value)                  ("typed", type)                    ("name", name)
+("attribute", of, name, site)        ("index", of, key, site)           ("slice", of, bounds, site)
+("call", callee, arguments, keywords, site)                             ("spread", value, site)
+("binary", operator, left, right, site)                                 ("compare", operator, left, right)
+("not", value)    ("logic", is_and, left, right)    ("choose", test, yes, no)    ("blend", parts)
+("format", parts, site)              ("display", type, items, site)     ("dict", pairs, site)
+("collect", type, block, site)       ("yield", value, site)             ("bind", name, value, site)
+("function", Function)
 """
 
 from __future__ import annotations
@@ -138,6 +138,8 @@ class Expressions:
             if fields:
                 return "format", tuple(self.field(part, "expression") for part in fields), self.site(node)
         if len(written) < 32 and _SHORT_STRING.fullmatch(value := written.lstrip("rRbBuUfF").strip("'\"")):
+            if value == "PYTHONHASHSEED":
+                self.words.add(value)
             return "constant", value
         return _TEXT
 
@@ -230,7 +232,11 @@ class Expressions:
         return "logic", bool(operator and operator.type == "and"), self.field(node, "left"), self.field(node, "right")
 
     def _compare(self, node: Node) -> Operation:
+        had_set = "set" in self.words
         operands = list(map(self.expression, parts_of(node)))
+        if not had_set:
+            # A set that is only compared or searched has no order to show.
+            self.words.discard("set")
         operator = node.child_by_field_name("operators")
         if len(operands) != 2 or operator is None:
             return "compare", "<", ("blend", tuple(operands)), UNKNOWN

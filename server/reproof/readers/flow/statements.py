@@ -1,11 +1,11 @@
 """Statements as operations.
 
-    ("do", value)                  ("assign", targets, value, site)        ("update", target, operator, value, site)
-    ("if", test, yes, no)          ("for", target, over, block, otherwise, assigned, site)
-    ("while", test, block, otherwise, assigned)                            ("try", block, handlers, last)
-    ("with", entered, block)       ("return", value, site)                 ("leave", "break" | "continue" | "raise")
-    ("import", name, module, member)                                       ("outer", "global" | "nonlocal", names)
-    ("define", Function)           ("class", Class)                        ("delete", target)
+("do", value)                  ("assign", targets, value, site)        ("update", target, operator, value, site)
+("if", test, yes, no)          ("for", target, over, block, otherwise, assigned, site)
+("while", test, block, otherwise, assigned)                            ("try", block, handlers, last)
+("with", entered, block)       ("return", value, site)                 ("leave", "break" | "continue" | "raise")
+("import", name, module, member)                                       ("outer", "global" | "nonlocal", names)
+("define", Function)           ("class", Class)                        ("delete", target)
 """
 
 from __future__ import annotations

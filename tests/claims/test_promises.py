@@ -1,0 +1,186 @@
+import pytest
+
+from reproof.model.facts.claims import Claim
+from reproof.model.text import Span
+from reproof.readers import dispatch
+
+DETERMINISTIC = """
+The output is deterministic.
+This tool is fully deterministic.
+Raffle is deterministic.
+It is completely deterministic.
+Everything it prints is deterministic.
+Output is **always** deterministic, whatever the machine.
+The report is fast, small and deterministic.
+Given the same `--seed`, the output is deterministic.
+If you pass a seed, the results are deterministic.
+With a fixed seed, sampling is deterministic.
+Set `--seed` and the output is deterministic.
+It uses no network and is deterministic.
+No configuration is needed, and the output is deterministic.
+It produces deterministic output.
+We guarantee deterministic results.
+Raffle is a small, deterministic report generator.
+A deterministic tool for drawing tickets.
+- Deterministic output
+- **Deterministic**: no surprises
+- Fully deterministic
+- ✅ Deterministic by design
+In return, Raffle gives you speed, determinism, and freedom from doubt.
+Determinism is guaranteed.
+This library guarantees determinism.
+Reports are generated deterministically.
+The program behaves deterministically.
+"""
+REPRODUCIBLE = """
+Every run is reproducible.
+Every run of Raffle is reproducible.
+Results are reproducible from run to run.
+Results are 100% reproducible.
+The results are guaranteed to be reproducible.
+Runs are repeatable.
+All builds are bit-for-bit reproducible.
+Seeding makes every run reproducible.
+It generates reproducible reports.
+* 🪛 Local Reproducibility via Seeding
+- Reproducible results
+- Full reproducibility
+The pipeline ensures reproducibility.
+Reproducibility is built in.
+"""
+SAME_OUTPUT = """
+The same input always gives the same output.
+Running it twice always gives the same output, so a draw can be checked afterwards.
+Run it twice and you get the same result.
+Same input, same output.
+Same seed → same results.
+Two runs produce byte-identical output.
+The archive is byte-identical from one run to the next.
+The output is byte-for-byte identical across runs.
+The output is the same every time.
+You will get identical results on every run.
+Identical inputs produce identical outputs.
+It prints the same report each time you run it.
+The output never changes between runs.
+Results do not vary from run to run.
+The output is stable across runs.
+For a given seed, it draws the same numbers.
+Repeated runs yield exactly the same files.
+Every run prints the same thing.
+Each run writes the same bytes as the last.
+"""
+NOT_PROMISES = """
+The output is not deterministic.
+The output isn't reproducible.
+Draws are non-reproducible by design.
+The output is nondeterministic.
+We do not guarantee that results are reproducible.
+There is no guarantee of determinism.
+Determinism is not guaranteed.
+Results may not be identical across runs.
+Two runs never give the same output.
+It is no longer deterministic.
+The output is mostly deterministic.
+The output should be deterministic one day.
+We aim to make every run reproducible.
+Is the output deterministic?
+- [ ] Deterministic output
+TODO: deterministic output
+Implements Deep Deterministic Policy Gradient.
+Draws five start states for testing a deterministic finite automaton.
+A deterministic finite automaton simulator.
+The policy is deterministic.
+It fits deterministic and stochastic models.
+A deterministic model of tides.
+Compares deterministic algorithms with randomised ones.
+To reproduce the results of the paper, run `main.py`.
+The results of our paper are reproducible with this code.
+Please attach a minimal reproducible example.
+Tell us whether the crash is reproducible.
+Bug reports that are reproducible get fixed first.
+We thank the Reproducible Research Club.
+A toolkit for reproducible research.
+Both methods give the same result.
+The two functions always return the same output.
+`fast()` always gives the same output as `slow()`.
+`--fast` and `--slow` always produce identical results.
+For reproducible results, set a seed.
+Set a seed to get deterministic output.
+To make runs reproducible, pass `--seed`.
+If you need reproducible results, fix the seed yourself.
+Make sure that your callback is deterministic.
+You should seed the generator so that results are reproducible.
+We recommend pinning versions, which gives reproducible builds.
+Seed NumPy if you want the same output every time.
+Pass `deterministic=True` to the trainer.
+The `deterministic` flag is ignored.
+If the function is deterministic, its result is cached.
+Reproducibility is important in science.
+See the notes on reproducibility.
+Use the same input format for each file.
+Unlike tools whose output is deterministic, Raffle surprises you.
+"""
+
+
+def claims(text, path="README.md"):
+    facts = dispatch.read(path, "promises", text.encode())
+    assert all(isinstance(fact, Claim) for fact in facts)
+    return list(facts)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "family"),
+    [
+        (sentence, family)
+        for family, text in [
+            ("deterministic", DETERMINISTIC),
+            ("reproducible", REPRODUCIBLE),
+            ("same-output", SAME_OUTPUT),
+        ]
+        for sentence in text.strip().splitlines()
+    ],
+)
+def test_a_promise_has_its_family(sentence, family):
+    assert [claim.family for claim in claims(f"# Raffle\n\n{sentence}\n")] == [family]
+
+
+@pytest.mark.parametrize("sentence", NOT_PROMISES.strip().splitlines())
+def test_other_uses_of_the_words_promise_nothing(sentence):
+    assert claims(f"# Raffle\n\n{sentence}\n") == []
+
+
+def test_the_range_is_the_sentence_across_lines_and_markup():
+    (claim,) = claims("Café tickets, e.g. five. The *output* is\n[deterministic](x.md) here. Enjoy.\n")
+
+    assert claim.at == Span("README.md", 1, 26, 2, 28)
+    assert claim.sentence == "The output is deterministic here."
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("README.md", "```\nThe output is deterministic.\n```\n"),
+        ("README.md", "Run:\n\n    The output is deterministic.\n"),
+        ("README.md", "<!-- The output is deterministic. -->\n"),
+        ("README.md", "## Reproducible results\n\nSee below.\n"),
+        ("README.md", "## Roadmap\n\n- Deterministic output\n"),
+        ("README.rst", "Run::\n\n    The output is deterministic.\n"),
+        ("README.rst", ".. code-block:: text\n\n   The output is deterministic.\n"),
+        ("tools/README.md", "The output is deterministic.\n"),
+        ("docs/changelog.md", "The output is deterministic.\n"),
+        ("docs/guide.md", "The transition is deterministic.\n"),
+    ],
+)
+def test_places_that_make_no_promise(path, text):
+    assert claims(text, path) == []
+
+
+@pytest.mark.parametrize("path", ["README", "readme.txt", "README.rst", ".github/README.md", "doc/a/b.rst"])
+def test_places_that_do(path):
+    assert len(claims("Raffle\n\nThe output is deterministic.\n", path)) == 1
+
+
+def test_a_promise_about_a_seed_says_so():
+    found = claims("The output is deterministic. With `--seed`, every run is reproducible.\n")
+
+    assert [claim.given_seed for claim in found] == [False, True]
