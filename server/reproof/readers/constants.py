@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import accumulate
 from math import isfinite
 
 from reproof.model import paths
@@ -14,12 +15,12 @@ from reproof.reuse import lexer
 
 _LONGEST_TUPLE = 8
 _MOST_ROWS = 6
-_LONGEST_LABEL = 80
 
 # Drift is only told in a value with three digits of its own, and few files have one beside another number.
 _TRIGGER = re.compile(r"\.(?:\d\d|(?<=\d\d\.)\d)[\d_eE+-]*+(?:\s*+,\s*+(?:[-+.\d]|#)|(?<=\d{3})\s*+[\])])")
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _TUPLE = re.compile(rf"[\[(](?<![\w\])].)\s*+({_NUMBER}(?:\s*+,\s*+{_NUMBER}){{1,{_LONGEST_TUPLE - 1}}})[\s,]*+[\])]")
+_BRACKET = re.compile(r"[][(){}]")
 _TOP_LEVEL_NAME = re.compile(r"\n(?:def|class|async def) +(\w+)")
 
 
@@ -46,17 +47,20 @@ def _float_tuples(code: Text) -> Iterator[FloatTuple]:
 
 
 def _runs(blank: str) -> Iterator[list[re.Match[str]]]:
-    """Tuples of numbers, with those that follow one another like the rows of a table together."""
+    """Tuples of numbers. Those inside one outermost bracket, as the rows of a table are, come together."""
     run: list[re.Match[str]] = []
+    depth = done = 0
     for found in _TUPLE.finditer(blank):
-        if run and not _is_next_row(blank[run[-1].end() : found.start()]):
+        between = blank[done : found.start()]
+        if not _stays_open(between, depth):
             yield run
             run = []
         run.append(found)
+        depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
+        done = found.end()
     yield run
 
 
-def _is_next_row(between: str) -> bool:
-    """Rows are items of one collection, so a comma ends the line of each."""
-    lines = [line for line in map(str.strip, between.split("\n")) if line]
-    return 0 < len(lines) <= 2 and "," in lines[0] and sum(map(len, lines)) <= _LONGEST_LABEL
+def _stays_open(code: str, depth: int) -> bool:
+    steps = (1 if bracket[0] in "([{" else -1 for bracket in _BRACKET.finditer(code))
+    return all(level > 0 for level in accumulate(steps, initial=depth))

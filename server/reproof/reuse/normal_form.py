@@ -6,9 +6,10 @@ import builtins
 import keyword
 import re
 from collections.abc import Collection, Iterator
-from itertools import filterfalse, pairwise
+from itertools import filterfalse
 from typing import NamedTuple
 
+from reproof.reuse.parentheses import GROUP, without_spare
 from reproof.reuse.statements import statements
 
 END = ";"
@@ -16,13 +17,10 @@ DEDENT = "<dedent>"
 
 _KEYWORDS = frozenset(keyword.kwlist)
 _FIXED_NAMES = _KEYWORDS | frozenset(dir(builtins))
-_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+_NESTING = {GROUP: 1, "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 # Any two functions have much of this in common.
-_PUNCTUATION = frozenset({"(", ")", "]", "}", ",", ":", END, DEDENT})
+_PUNCTUATION = frozenset({GROUP, "(", ")", "]", "}", ",", ":", END, DEDENT})
 _BINDERS = frozenset({"for", "as", "lambda", ":=", "class"})
-_BEFORE_A_WHOLE = frozenset({"=", "+=", "-=", "*=", "/=", "return", "yield", "assert", "if", "elif", "while", "for"})
-_WRAPPINGS = frozenset((before, "(") for before in _BEFORE_A_WHOLE)
-_AFTER_A_WHOLE = frozenset({END, ":", "="})
 # Every constructor stores its arguments and calls its base's, and every stub raises, without being a copy.
 _BOILERPLATE = re.compile(r"\w+ \.\w+ = (\w+|\"\S*|\[ \]|\{ \}) ;|(return )?super \(.*|raise .*|pass ;", re.S)
 
@@ -66,7 +64,7 @@ def form_of(code: str, start: int, end: int) -> Form | None:
         if line[0] == "@" or (len(line) == 1 and line[0][0] == '"'):
             continue
         if "def" in line[:2] and line[-1] == ":":
-            line = _signature(line, bound, is_method=not lines and indent > 1)
+            line = _signature(line, bound, is_outer=not lines, is_indented=indent > 1)
         elif not lines:
             return None
         else:
@@ -82,13 +80,13 @@ def form_of(code: str, start: int, end: int) -> Form | None:
     return Form(tokens, bound.difference(_KEYWORDS, declared_global), lines[1:]) if lines else None
 
 
-def _signature(line: list[str], bound: set[str], *, is_method: bool) -> list[str]:
+def _signature(line: list[str], bound: set[str], *, is_outer: bool, is_indented: bool) -> list[str]:
     """A `def` header without annotations."""
     name_at = line.index("def") + 1
     # Within a method its own name means something else: `def sum(self)` may well call the built-in.
-    name = "<method>" if is_method else line[name_at]
-    bound.add(name)
-    kept = [*line[:name_at], name, "("]
+    if not (is_outer and is_indented):
+        bound.add(line[name_at])
+    kept = [*line[:name_at], "<name>" if is_outer else line[name_at], "("]
     depth, is_annotation = 0, False
     for token in line[line.index("(") + 1 :] if "(" in line else ():
         if not depth:
@@ -106,6 +104,8 @@ def _signature(line: list[str], bound: set[str], *, is_method: bool) -> list[str
 def _statement(line: list[str], bound: set[str]) -> list[str]:
     if line[-1] != ":":
         line.append(END)
+    if GROUP in line:
+        line = without_spare(line)
     if "=" in line:
         last = len(line) - 1 - line[::-1].index("=")
         if line[1] == ":":
@@ -114,15 +114,14 @@ def _statement(line: list[str], bound: set[str]) -> list[str]:
         bound.update(line[:1] if last == 1 and line[0].isidentifier() else _targets(line[:last]))
     if not _BINDERS.isdisjoint(line):
         bound.update(_bound_by_keywords(line))
-    may_be_wrapped = line[0] == "(" or not _WRAPPINGS.isdisjoint(pairwise(line))
-    return _without_outer_parentheses(line) if may_be_wrapped else line
+    return line
 
 
 def _targets(tokens: list[str]) -> Iterator[str]:
     """The plain names in what is assigned to: `a` and `b` in `a, (b, c[d], e.f)`."""
     inside = 0
     for before, token, after in zip([",", *tokens], tokens, [*tokens[1:], ","], strict=False):
-        if inside or (token in ("(", "[") and before not in (",", "(", "[", "*", "=")):
+        if inside or (token in ("(", "[") and before not in (",", GROUP, "[", "*", "=")):
             inside += _NESTING.get(token, 0)
         elif token.isidentifier() and after in (",", ")", "]", "="):
             yield token
@@ -136,17 +135,3 @@ def _bound_by_keywords(line: list[str]) -> Iterator[str]:
             yield from _targets(following[: following.index(closer)] if closer in following else [])
         elif token in ("as", "class", ":="):
             yield from filter(str.isidentifier, [line[at - 1 if token == ":=" else at + 1]])
-
-
-def _without_outer_parentheses(line: list[str]) -> list[str]:
-    """Formatters put parentheses around a whole value or condition, and take them away."""
-    spare: set[int] = set()
-    depth, opened = 0, -1
-    for at, token in enumerate(line):
-        if token in _NESTING:
-            if not depth:
-                opened = at if token == "(" and (at == 0 or line[at - 1] in _BEFORE_A_WHOLE) else -1
-            depth += _NESTING[token]
-            if not depth and 0 <= opened < at - 1 and (line[at + 1] in _AFTER_A_WHOLE or line[opened - 1] == "for"):
-                spare |= {opened, at}
-    return [token for at, token in enumerate(line) if at not in spare] if spare else line

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from reproof.reuse.lexer import NUMBER, STRING
+from reproof.reuse.parentheses import GROUP, opening
 
 # Its indentation, and its tokens. An attribute is one token with its dot, and a keyword argument one with its `=`.
 Statement = tuple[int, list[str]]
@@ -22,14 +23,14 @@ _COMPOUND = frozenset(
     {"def", "class", "if", "elif", "else", "for", "while", "try", "except", "finally", "with", "async"}
 )
 _NEEDS_A_LOOK = frozenset("\n()[]{}=:;.0123456789")
-_FIELD = re.compile(r"\{\{|\{([^{}]*+)")
-_ESCAPED_QUOTE = re.compile(r"""\\(["'])|(\\\\)""")
+_FIELD = re.compile(r"\{\{|\{((?:[^{}:!\[]++|!=|\[[^\[\]{}]*+\])*+)")
+_NEEDLESS_ESCAPE = re.compile(r"""\\(["'])|(\\\\)|\\\n""")
 
 
 def statements(code: str, start: int, end: int) -> Iterator[Statement]:
     """Each statement or block header of the definition whose line starts at `start`."""
     line: list[str] = []
-    depth = 0
+    opened: list[int] = []
     indent = own_indent = -1
     for token in filter(None, TOKEN.findall(f"\n{code[start:end]}\n")):
         first = token[0]
@@ -39,16 +40,17 @@ def statements(code: str, start: int, end: int) -> Iterator[Statement]:
             else:
                 line.append(token)
         elif first in "([{":
-            depth += 1
-            line.append(token)
+            opened.append(len(line))
+            line.append(opening(line) if first == "(" else token)
         elif first in ")]}":
-            depth -= depth > 0
-            if line and line[-1] == ",":
+            at = opened.pop() if opened else None
+            # A last comma is layout, unless it is what makes a tuple of one.
+            if at is not None and line[-1] == "," and (line[at] != GROUP or line.index(",", at) < len(line) - 1):
                 line.pop()
             line.append(token)
         elif first in "0123456789" or (first == "." and token[1:2].isdigit()):
             line.append(number(token))
-        elif depth:
+        elif opened:
             if token == "=" and len(line) > 1 and line[-2] in ("(", ",") and "def" not in line[:2]:
                 line[-1] += token
             elif first != "\n":
@@ -84,7 +86,7 @@ def string(token: str) -> str:
     prefix = token[: -len(quoted)].lower()
     content = quoted[3:-3] if quoted.startswith(quoted[0] * 3) else quoted[1:-1]
     if "\\" in content:
-        content = content.replace("\\", "\\\\") if "r" in prefix else _ESCAPED_QUOTE.sub(r"\1\2", content)
+        content = content.replace("\\", "\\\\") if "r" in prefix else _NEEDLESS_ESCAPE.sub(r"\1\2", content)
     is_formatted = ("f" in prefix or "t" in prefix) and "{" in content
     return ('f"' if is_formatted else '"') + content.replace("\n", "\\n")
 

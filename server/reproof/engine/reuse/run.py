@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from reproof.config import Overrides, raise_problems
+from reproof.config import Overrides
 from reproof.engine.reuse import changes
 from reproof.engine.reuse.checkpoint import Checkpoint
 from reproof.engine.reuse.children import Job, WorkerError, compare_in_children
@@ -68,7 +68,6 @@ class _Run:
         self._started = time.monotonic()
         self._scanner, self._request, self._show = scanner, request, show
         settings = scanner.settings(overrides)
-        raise_problems(reuse_settings.problems(settings.config.reuse))
         own = reuse_settings.load(settings.config.reuse, request._asdict())
         self._budget = own.budget
         self._checkpoint = Checkpoint(
