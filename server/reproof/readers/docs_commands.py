@@ -29,8 +29,7 @@ _COMMAND = re.compile(rf"(?<![\w-])\(?{_PREFIXES}(?:(?:{_PROGRAMS}|{_HELPERS}) +
 _MENTION = re.compile(r"\.\S*(?<!\.sh)|\S+ +[<>=~v\d]+[ \d.,<>=+]*")
 _SHELL = re.compile(r"(?:ba|z|k|fi)?sh|shell(?:-?script)?|powershell|bat|cmd")
 # Authors also label commands as Python, or as nothing.
-_MAY_BE_MENTION = re.compile(r"\.\S*(?<!\.sh)|\S+ +[<>=~v\d]+[ \d.,<>=+]*")
-_SHELL = re.compile(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
+_MAY_BE_SHELL = re.compile(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
 _PYTHON_CODE = re.compile(r"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[:(])", re.M)
 _MOST_FOLDERS = 8
 _LONGEST_MARKUP = 2000
