@@ -8,7 +8,7 @@ import pytest
 from reproof.engine import saved
 from reproof.engine.scanner import Scanner
 from reproof.workspace import files
-from tests.baseline.projects import FILES, edit, rewritten, scanned
+from tests.baseline.projects import FILES, compared, edit, rewritten, scanned
 from tests.fixes.projects import run
 from tests.support import git, repository, scan, write
 
@@ -47,6 +47,20 @@ def test_a_committed_baseline_passes_in_any_clone_and_fails_on_new_findings_only
     edit(clone, "requirements.txt", "six", "-c absent.txt\nsix")
     assert gate(clone) == (2, ["RC207"])
     assert gate(clone, "error")[0] == 0
+
+
+def test_a_file_that_git_ignores_is_the_same_finding_in_a_clone_that_lacks_it(tmp_path):
+    ignored = {"data/input.csv": "", "lib/util.py": "", "run.py": ""}
+    own = {".gitignore": "data/\nlib/\nrun.py\n", "main.py": "import lib.util\n", "requirements.txt": "six==1\n"}
+    root = repository(tmp_path / "project", FILES | own | ignored)
+    git(tmp_path, "clone", "-q", root, "clone")
+    here, there = (scanned(tmp_path / name, tmp_path / f"{name}.json") for name in ("project", "clone"))
+    found = [{each["id"] for each in json.loads(path.read_text())["findings"]} for path in (here, there)]
+    assert (found[0] - found[1], found[1] - found[0]) == ({"RC123", "RC141"}, {"RC121", "RC211"})
+
+    assert gate(tmp_path / "clone", "info", "--baseline", here) == (0, [])
+    assert gate(root, "info", "--baseline", there) == (0, [])
+    assert compared(here, there)["findings"] == {"added": [], "resolved": [], "changed": []}
 
 
 def test_a_second_copy_of_a_known_finding_is_new(root):

@@ -87,9 +87,9 @@ async def test_a_checkout_shows_by_the_next_save_even_under_a_buffer_that_was_no
     git(project.root, "mv", "old.py", "new.py")
     git(project.root, "commit", "-qam", "Repair")
     git(project.root, "checkout", "-q", "main")
-    project.open(".python-version")
     await project.settle()
-    assert project.found(".python-version")
+    project.open(".python-version")
+    assert await project.hover(".python-version", types.Position(0, 0))
     assert project.found("old.py")
 
     git(project.root, "checkout", "-q", "repaired")

@@ -242,6 +242,18 @@ def test_nothing_is_imported_from_the_project_and_nothing_is_written_in_it(root)
     assert git(root, "status", "--porcelain", "--ignored") == ""
 
 
+def test_an_open_env_file_is_neither_read_nor_shown(root):
+    # Opening a pipe for reading is the one thing that lets the writer below go on.
+    os.mkfifo(root / ".env")
+    with subprocess.Popen(["sh", "-c", "echo > .env"], cwd=root) as writer, Client(root) as client:
+        document = {"uri": client.uri(".env"), "languageId": "dotenv", "version": 1, "text": f"DATA={HOME_PATH}"}
+        client.notify("textDocument/didOpen", {"textDocument": document})
+        diagnostics, is_waiting = settled(client), writer.poll() is None
+        writer.kill()
+    assert is_waiting
+    assert client.uri(".env") not in diagnostics
+
+
 def test_prints_stay_out_of_the_protocol():
     code = """if True:
         import os, reproof.lsp.stdio

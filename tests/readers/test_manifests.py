@@ -193,3 +193,9 @@ def test_ini_reads_as_configparser_does(lines):
     ini.check(text)
     read = {name: {key: value.string for key, value in table.items()} for name, table in ini.parse(text).items()}
     assert read == {name: {key: value.strip() for key, value in parser[name].items()} for name in parser.sections()}
+
+
+def test_a_script_header_with_spaces_after_its_fence_is_rejected_and_still_read():
+    text = '# /// script \n# dependencies = ["six"]\n# ///\n'
+    assert [error.at[1:3] for error in facts("a.py", text, ParseError)] == [(1, 13)]
+    assert [each.name for each in facts("a.py", text, Dependency)] == ["six"]

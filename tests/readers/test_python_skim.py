@@ -107,6 +107,7 @@ import os, requests, torch
 import pandas as pd
 from numpy import load as take
 from pathlib import Path as P
+def fetch(path): return open(path)
 """
 VALUES = [
     *("'a.csv'", "r'D:\\tides\\a.csv'", "'/home/quill/a.csv'", "'/home' + '/quill'", "P('é') / 'a.csv'", "name"),
@@ -119,7 +120,7 @@ USES = [
     *("open({})", "open(mode='w', file={})", "pd.read_csv(\n  {}, sep=',')", "take({})", "({}).read_text()"),
     *("name = {}", "name: str = {}", "x = 1; name={}", "requests.get({})", "torch.save(f(a, b), {})", "keep({})"),
     *("os.makedirs({})", "print({})", "(pd\n  .read_csv({}))", "if not os.path.exists({}): make()"),
-    *("torch.hub.load({}, 'net')", "other = {}"),
+    *("torch.hub.load({}, 'net')", "other = {}", "fetch({})"),
 ]
 
 
@@ -141,7 +142,7 @@ def test_the_skim_hides_nothing_in_generated_code(blocks):
 
 def test_only_the_function_with_a_trigger_is_parsed():
     source = Source("a.py", (PRELUDE + "class A:\n    def load(self):\n        return open('a.csv')\n").encode())
-    assert [fact.at[1:3] for fact in python.read(source) if isinstance(fact, PathRead)] == [(8, 21)]
+    assert [fact.at[1:3] for fact in python.read(source) if isinstance(fact, PathRead)] == [(9, 21)]
     assert source.parsed == {}
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reproof.model.errors import UnreadableError
 from reproof.model.facts.ci import ActionUse
 from reproof.model.facts.commands import Assignment, Command, Creates, Install
+from reproof.model.facts.common import Gap
 from reproof.model.text import Source
 from reproof.readers import dockerfile, docs, shell_script, workflow
 
@@ -115,3 +116,9 @@ def test_any_text_gives_facts_that_lie_within_the_file(text):
         source = Source(path, text.encode())
         for fact in import_module(f"reproof.readers.{reader}").read(source):
             assert (1, 1) <= fact.at[1:3] <= fact.at[3:5] <= source.position(len(source.text))
+
+
+def test_a_value_of_the_wrong_type_is_a_gap_and_the_rest_is_read():
+    text = "jobs:\n  a: {strategy: {matrix: '${{ fromJSON(x) }}'}, steps: [{uses: a/b@v1}]}\n  b: {steps: {c: 1}}\n"
+    gap, use = facts(Gap | ActionUse, text, workflow, ".github/workflows/ci.yml")
+    assert (gap.reason, use.raw) == ("not fully read: steps is not a list (line 3)", "a/b@v1")

@@ -130,6 +130,19 @@ six==1.16.0
 six==1.15.0
 ^^^^^^^^^^^ other
 """,
+    "a file and the project that the next line installs": f"""
+--- README.md
+```sh
+pip install -r requirements.txt
+pip install -e .
+```
+--- requirements.txt
+six==1.16.0
+^^^^^^^^^^^
+--- pyproject.toml
+{PROJECT}dependencies = ["six==1.15.0"]
+                 ^^^^^^^^^^^ other
+""",
     "a dev file beside the main one": """
 --- requirements.txt
 six==1.15.0

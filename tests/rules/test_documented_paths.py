@@ -63,6 +63,7 @@ def readme(commands, language="bash"):
         ("jupyter notebook gone.ipynb", "RC131 gone.ipynb"),
         ("bash scripts/gone.sh", "RC131 scripts/gone.sh"),
         ("./gone.sh", "RC131 gone.sh"),
+        ("if true; then python gone.py; fi", "RC131 gone.py"),
         ('bash -c "python gone.py"', "RC131 gone.py"),
         ("python gone.py --data <your data> # it takes a while", "RC131 gone.py"),
         ("python Fit.py", "RC131 Fit.py"),

@@ -63,6 +63,20 @@ def test_hub_calls_that_are_pinned_or_local():
     """)  # fmt: skip
 
 
+def test_the_projects_own_datasets_module_is_no_hub():
+    check("unpinned-hub-download", """
+        --- load.py
+        from datasets import load_dataset
+        load_dataset("tides")
+        --- datasets.py
+    """)  # fmt: skip
+
+
+def test_a_cell_whose_source_is_not_text_is_a_gap(tmp_path):
+    report = scan(repository(tmp_path, {"a.ipynb": '{"cells": [{"cell_type": "code", "source": 2}]}'}))
+    assert [gap.reason for gap in report.gaps] == ["not fully read: the source of cell 1 is not text"]
+
+
 @pytest.mark.parametrize(("profile", "severity"), [(None, "info"), ("artifact", "warning")])
 def test_an_artifact_must_pin_its_models(tmp_path, profile, severity):
     root = repository(tmp_path, {"a.ipynb": notebook("import datasets", "datasets.load_dataset('example/tides')")})

@@ -179,6 +179,7 @@ def test_import_names_that_differ_from_their_packages(tmp_path):
         {"uv.lock": 'version = 1\n[[package]]\nname = "seaborn"\nversion = "0.13.2"\n'},
         {"requirements-dev.txt": "seaborn\n"},
         {"environment.yml": "dependencies:\n  - seaborn-base\n"},
+        {"scripts/tide.yml": "name: tide\ndependencies:\n  - python=3.12\n  - pip:\n    - seaborn\n"},
         {"Dockerfile": "FROM python:3.12.7\nRUN pip install seaborn==0.13.2\n"},
         {"src/seaborn/__init__.py": ""},
         {"requirements.txt": "-r missing.txt\n"},

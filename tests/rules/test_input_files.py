@@ -147,6 +147,34 @@ def test_writing_other_files_explains_nothing():
     """)  # fmt: skip
 
 
+def test_reads_through_a_function_of_the_same_file():
+    check(MISSING, """
+        --- setup.py
+        import os
+
+        def read(*parts):
+            with open(os.path.join(os.path.dirname(__file__), *parts)) as file:
+                return file.read()
+
+        def load(path, mode="r"):
+            return open(path).read()
+
+        def cached(path):
+            if is_fresh():
+                return open(path).read()
+
+        def fetched(path):
+            download(path)
+            return open(path).read()
+
+        read("docs", "HISTORY.rst"), read("docs", "index.rst")
+                     ^^^^^^^^^^^^^
+        load(path="levels.csv"), cached("a.csv"), fetched("b.csv")
+                  ^^^^^^^^^^^^
+        --- docs/index.rst
+    """)  # fmt: skip
+
+
 def test_tests_count_and_test_data_does_not():
     check(MISSING, """
         --- tests/test_load.py

@@ -118,6 +118,7 @@ package = [
         ("[jupyter]", "", "was made for rich[jupyter]"),
         ('test = ["', 'test = ["six", "', "lacks six in the group test"),
         ('tag = "v1"', 'tag = "v2"', "holds gauge at v1, and v2 is declared"),
+        ("gauge = {", "buoy = {", "takes gauge from another source"),
         ('version = "1.0"', 'version = "1.1"', "was made for tide 1.0, which is now 1.1"),
         (">=3.10", ">=3.9", "was made for Python >=3.10, and >=3.9 is declared"),
     ],

@@ -39,6 +39,8 @@ def test_homes_and_drives_in_code():
              ^^^^^^^^^^^^^^^^^^^^^
         g = "/content/drive/MyDrive/tides.csv"
              ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+        i = "/scratch/quill/tides"
+             ^^^^^^^^^^^^^^^^^^^^
         h = "/media/quill/Seagate/tides"
              ^^^^^^^^^^^^^^^^^^^^^^^^^^
     """)  # fmt: skip
@@ -80,7 +82,8 @@ def test_text_that_is_no_path_of_this_machine():
         placeholders = ["/home/user/data", "/home/<you>/x", "/home/$USER/x", f"/home/{name}/x", "/Users/username/x"]
         more = ["/home/%s/x" % name, r"C:\path\to\data", "/home/your_name/x", "~/data"]
         page = "https://example.org/home/about/us"
-        shared = [r"C:\Windows\Fonts", r"C:\Program Files\R", "/home/jovyan/work", "/Users/Shared/x", "/tmp/x", "/data/x"]
+        shared = [r"C:\Windows\Fonts", r"C:\Program Files\R", "/home/jovyan/work", "/Users/Shared/x"]
+        anywhere = ["/tmp/x", "/data/x", "/scratch/tmp/x", f"/scratch/{user}/x"]
         prompt = "Q:\nWhat is it?\nA:\ttext"
         pattern = re.compile(r"A:\d+\s\w+")
         template = "pages/home/index.html"
@@ -138,6 +141,8 @@ def test_config_values():
         [data]
         root = /Users/quill/tides
                ^^^^^^^^^^^^^^^^^^
+        quoted = "/Users/quill/more"
+                  ^^^^^^^^^^^^^^^^^
         --- .vscode/settings.json
         {
           // "old": "/home/quill/old",

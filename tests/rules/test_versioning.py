@@ -43,3 +43,9 @@ def test_setup_py_asks_for_it_and_pyproject_may_hold_the_fallback():
 )
 def test_a_version_from_elsewhere_is_silent(text):
     check("RC150", f"--- pyproject.toml\n{text}")
+
+
+def test_a_build_requirement_is_the_source_when_nothing_else_can_be():
+    files = f'--- pyproject.toml\n{DYNAMIC}[build-system]\nrequires = ["setuptools_scm"]\n'
+    check("RC150", files + "             ^^^^^^^^^^^^^^")
+    check("RC150", files + "--- setup.cfg\n[metadata]\nversion = 1")

@@ -87,7 +87,8 @@ def root(tmp_path):
         (root / ".git/hooks" / hook).symlink_to(tmp_path / "trap")
     # The same size at another time makes git compare the contents, through the filter.
     write(root, {".gitignore": "*.tmp\n"})
-    os.utime(root / "main.py", (1, 1))
+    write(root, {"main.py": files["main.py"].replace("b.csv", "c.csv")})
+    os.utime(root / "README.md", (1, 1))
     return root
 
 

@@ -96,7 +96,8 @@ def test_values_of_the_wrong_type(root):
         "compose.yml": "services: [1]\n",
         "a.ipynb": '{"cells": [1, {"cell_type": "code", "source": 2, "execution_count": "a"}], "metadata": 1}',
     }
-    assert "pyproject.toml" in scan(write(root, files))[0]
+    gaps, findings = scan(write(root, files))
+    assert set(gaps) | {finding["file"] for finding in findings if finding["id"] == "RC011"} == set(files)
 
 
 def test_a_file_name_that_is_not_utf8(root):

@@ -22,7 +22,7 @@ from reproof.report.escaping import for_terminal
 from reproof.run.original import State
 from reproof.run.sandbox import MODES, Mode, find_sandbox
 from reproof.run.workspace import DEFAULT_SECONDS, Workspace
-from reproof.store import runs
+from reproof.store import retention, runs
 from reproof.workspace.marks import tree_digest
 
 _TICK_SECONDS = 0.2
@@ -120,6 +120,7 @@ def store(root: str, command: str, record: Record) -> None:
     path = record_path(root, command)
     try:
         runs.save(path, record)
+        retention.register(path, "proof")
     except OSError as error:
         print(f"reproof: {for_terminal(f'cannot write {path}: {cause_of(error)}')}", file=sys.stderr)
 

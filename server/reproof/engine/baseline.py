@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reproof.config import Named, Problem
+from reproof.engine import clone_forms
 from reproof.engine.result import Report
 from reproof.model.errors import ReproofError, UnreadableError
 from reproof.model.finding import Finding, Severity, at_least
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 
 class _Baseline(NamedTuple):
     identity: Identity
-    severities: dict[str, Severity]
-    """By fingerprint."""
+    severities: dict[str | None, Severity]
+    """By fingerprint, and by cause for a finding that has another form in a clone."""
     unprinted: list[dict[str, Any]] | None
     """The findings of a baseline that reprocheck saved, which have no fingerprints."""
 
@@ -41,9 +42,11 @@ def mark_known(report: Report) -> Report:
     return _marked(report, [_is_known(finding, baseline.severities) for finding in report.findings])
 
 
-def _is_known(finding: Finding, severities: dict[str, Severity]) -> bool:
+def _is_known(finding: Finding, severities: dict[str | None, Severity]) -> bool:
     """A finding that has grown more severe is news."""
-    return finding.fingerprint in severities and at_least(severities[finding.fingerprint], finding.severity)
+    other_form = clone_forms.counterpart(finding.code, finding.at.path if finding.at else None, finding.evidence)
+    earlier = severities.get(finding.fingerprint) or severities.get(other_form)
+    return earlier is not None and at_least(earlier, finding.severity)
 
 
 def _marked(report: Report, known: Sequence[bool]) -> Report:
@@ -101,4 +104,10 @@ def _read(root: str, named: Named) -> _Baseline:
     findings = report.listed("findings")
     if report.is_reprochecks:
         return _Baseline(report.identity, {}, findings)
-    return _Baseline(report.identity, {each["fingerprint"]: each["severity"] for each in findings}, None)
+    severities: dict[str | None, Severity] = {
+        key: each["severity"]
+        for each in findings
+        for key in (each["fingerprint"], clone_forms.cause(each["id"], each.get("file"), each.get("evidence")))
+        if key
+    }
+    return _Baseline(report.identity, severities, None)

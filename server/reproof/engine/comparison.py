@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from reproof.catalog.index import built_in
-from reproof.engine import legacy
+from reproof.engine import clone_forms, legacy
 from reproof.engine.fact_changes import Change, fact_changes, uncompared_facts
 from reproof.engine.identity import difference
 from reproof.engine.saved import Json, Saved
@@ -137,6 +137,7 @@ def _by_identity(saved: Saved) -> dict[str, Json]:
 
 def _changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:
     before, after = ({key: _shown(each) for key, each in _by_identity(saved).items()} for saved in (baseline, current))
+    before, after = _without_counterparts(before, after), _without_counterparts(after, before)
     # Another release may word the same finding differently.
     is_one_release = all(baseline.get(key) == current.get(key) for key in ("reproof_version", "reprocheck_version"))
     gone: dict[object, list[str]] = {}
@@ -153,6 +154,16 @@ def _changes(baseline: Saved, current: Saved) -> Iterator[FindingChange]:
     yield from (FindingChange("resolved", key, before[key], None) for keys in gone.values() for key in keys)
 
 
+def _without_counterparts(own: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:
+    """Leave out what the other report has in the form that it takes in a clone, or out of one."""
+    causes = {clone_forms.cause(each["id"], each["file"], each["evidence"]) for each in other.values()} - {None}
+    return {
+        identity: each
+        for identity, each in own.items()
+        if identity in other or clone_forms.counterpart(each["id"], each["file"], each["evidence"]) not in causes
+    }
+
+
 def _versioned_subject(finding: Json) -> tuple[str, str, str] | None:
     """What stays when only a version moves: `actions/checkout` of `actions/checkout@v4`."""
     found = _VERSIONED.match(finding["evidence"] or "")
@@ -161,9 +172,12 @@ def _versioned_subject(finding: Json) -> tuple[str, str, str] | None:
 
 def _differing(old: Json, new: Json, *, with_wording: bool) -> tuple[str, ...]:
     """An early schema's lack of a field is no change in it."""
-    fields = [key for key in ("severity", "confidence", "proof") if old[key] and new[key] and old[key] != new[key]]
+    is_worded_by_disk = new["id"] in clone_forms.WORDED_BY_DISK
+    compared = ("severity", "proof") if is_worded_by_disk else ("severity", "confidence", "proof")
+    fields = [key for key in compared if old[key] and new[key] and old[key] != new[key]]
     # What a run observed is worded with its temporary paths and times.
-    if with_wording and not _RUN_CODE.fullmatch(new["id"]) and _words(old["message"]) != _words(new["message"]):
+    is_steady = with_wording and not is_worded_by_disk and not _RUN_CODE.fullmatch(new["id"])
+    if is_steady and _words(old["message"]) != _words(new["message"]):
         fields.append("message")
     return tuple(fields)
 

@@ -28,7 +28,7 @@ def with_record(report: Report, command: str, attached: Attached, buffers: Mappi
     added = [*_observed(report, record)]
     for experiment, judgement in verdicts.values():
         if judgement.fingerprint is None and (at := _place_now(report, judgement, stale, buffers)):
-            added += _discovered(report, experiment, judgement._replace(at=at))
+            added += _discovered(report, experiment, judgement, at)
     standing, suppressed = Suppressor(report.project, report.settings).split(map(_as_stale, added) if stale else added)
     return report._replace(
         findings=in_order(findings + standing),
@@ -83,14 +83,14 @@ def _proof(experiment: Experiment, judgement: Judgement, stale: bool) -> Proof:
     return Proof(judgement.verdict, "ran", judgement.would_confirm, detail, stale)
 
 
-def _discovered(report: Report, experiment: Experiment, judgement: Judgement) -> list[Finding]:
+def _discovered(report: Report, experiment: Experiment, judgement: Judgement, at: Span) -> list[Finding]:
     """The finding for a line that varies although no rule had found it."""
     claims = [claim.at for claim in report.project.all(Claim)]
     rule = report.settings.catalog[_CLAIM_BROKEN if claims else _UNREPEATABLE]
     if rule.code not in report.settings.enabled and not rule.artifact_only:
         return []
     hit = Hit(
-        judgement.at,
+        at,
         related={"claim": claims[:1]} if claims else {},
         variant="ran",
         key=f"ran {judgement.text} {sum(_is_twin_above(other, judgement) for other in experiment.judgements)}",

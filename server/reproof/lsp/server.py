@@ -16,7 +16,7 @@ from pygls.io_ import StdoutWriter
 from reproof.lsp import actions, commands, convert, hover, lifetime, settings, uris
 from reproof.lsp.documents import Document
 from reproof.lsp.editor import Editor
-from reproof.lsp.worker import spawn
+from reproof.lsp.worker import buffers, spawn
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -167,6 +167,9 @@ def _may_matter(path: str | None) -> bool:
 def opened(editor: Editor, params: types.DidOpenTextDocumentParams) -> None:
     if document := editor.documents.open(params.text_document.uri, params.text_document.text):
         _came_or_went(editor, document)
+        # Comparing later could mistake a checkout in between for an edit.
+        if found := editor.folders.find(document.uri):
+            document.may_be_unsaved = bool(buffers.unsaved(found[0].folder.root, {found[1]: document.text}))
 
 
 @handles(types.NOTEBOOK_DOCUMENT_DID_OPEN)

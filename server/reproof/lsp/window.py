@@ -17,6 +17,8 @@ from pygls.lsp.server import LanguageServer
 
 from reproof.lsp import uris
 from reproof.lsp.worker.messages import Page, Progress
+from reproof.model.errors import cause_of
+from reproof.report.escaping import visible
 
 # Work that ends sooner would only make the editor flicker.
 PROGRESS_DELAY = 0.3
@@ -39,7 +41,7 @@ class Window:
 
     def say(self, text: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # VS Code turns [text](address) in a message into a link, and a file's name may have that shape.
-        message = "reproof: " + text.replace("](", "] (")
+        message = "reproof: " + visible(text).replace("](", "] (")
         self._server.window_show_message(types.ShowMessageParams(type=kind, message=message))
 
     def warn_once(self, text: str, *, topic: str | None = None) -> None:
@@ -55,8 +57,8 @@ class Window:
             return
         try:
             path = self._store(name, page.text)
-        except OSError:
-            self.say(page.text)
+        except OSError as error:
+            self.say(f"{name} could not be stored to show it: {cause_of(error)}", types.MessageType.Error)
             return
         if self.supports("window.show_document.support"):
             with contextlib.suppress(JsonRpcException):

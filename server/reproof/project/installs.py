@@ -10,8 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
+from itertools import zip_longest
 
 from reproof.model import paths
+from reproof.model.facts.commands import Install
 from reproof.model.facts.dependencies import Dependency, Include, Metadata, RequirementsFile, UvSettings
 from reproof.project import specifiers
 from reproof.project.commands import own_installs
@@ -32,6 +34,7 @@ class Role(IntEnum):
 
 # The lists of an environment, those that include others first.
 Environment = dict[List, Role]
+Starts = tuple[tuple[List, Role], ...]
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _COMPANION = re.compile(r"requirements[-_.](?:dev|tests?|testing)\.txt|(?:dev|test)[-_]requirements\.txt")
@@ -49,7 +52,7 @@ class Installs:
         self.lists: dict[List, list[Dependency]] = {}
         self.files = {listed.at.path: listed for listed in project.all(RequirementsFile)}
         self.assumed: set[str] = set()
-        """Files that only their name joins to `requirements.txt`."""
+        """Files that only their name, or the order of two commands, joins to another list."""
         # None for a role says that the included list has that of its includer.
         self._edges: dict[List, dict[List, Role | None]] = {}
         self._reached: dict[List, Environment] = {}
@@ -153,7 +156,7 @@ class Installs:
                 covered.update(environments[-1])
         return [*environments, *map(self._walk, dict.fromkeys((*self._joint_groups(), *self._commands())))]
 
-    def _joint_groups(self) -> Iterator[tuple[tuple[List, Role], ...]]:
+    def _joint_groups(self) -> Iterator[Starts]:
         """uv, Poetry and PDM resolve all groups at once. Elsewhere only dev and test groups are taken to meet."""
         by_path: dict[str, list[List]] = {}
         for path, section in self.lists:
@@ -166,16 +169,18 @@ class Installs:
             if len(joint) > 1:
                 yield tuple((group, Role.REQUIRED) for group in reversed(joint))
 
-    def _commands(self) -> Iterator[tuple[tuple[List, Role], ...]]:
-        for install in own_installs(self._project):
-            if install.tool in ("pip", "uv-pip") and (install.files or install.constraints):
-                extras = [extra.text for extra in install.extras]
-                lists = [(file.text, "") for file in install.files]
-                lists += [each for folder in install.projects for each in _project_lists(folder.text, extras)]
-                starts = [(each, Role.REQUIRED) for each in lists]
-                starts += [((file.text, ""), Role.CONSTRAINT) for file in install.constraints]
-                if len(starts) > 1:
-                    yield tuple(starts)
+    def _commands(self) -> Iterator[Starts]:
+        """What one command installs, and a file with the project that the next line installs over it."""
+        installs = [each for each in own_installs(self._project) if each.tool in ("pip", "uv-pip")]
+        for install, following in zip_longest(installs, installs[1:]):
+            if not (install.files or install.constraints):
+                continue
+            starts = _starts_of(install)
+            if following and not following.files and following.at[:2] == (install.at.path, install.at.end_line + 1):
+                starts += _starts_of(following)
+                self.assumed.update(file.text for file in install.files if following.projects)
+            if len(starts) > 1:
+                yield starts
 
     def are_declared_apart(self, first: List, second: List) -> bool:
         """Whether `[tool.uv]` lists a conflict between the two, or between lists that bring them in."""
@@ -200,6 +205,14 @@ class Installs:
             return bool(listed) and all(map(specifiers.pin_of, listed))
 
         return frozenset(path for path, listed in self.files.items() if listed.is_compiled or pins_all(path))
+
+
+def _starts_of(install: Install) -> Starts:
+    extras = [extra.text for extra in install.extras]
+    lists = [(file.text, "") for file in install.files]
+    lists += [each for folder in install.projects for each in _project_lists(folder.text, extras)]
+    constraints = (((file.text, ""), Role.CONSTRAINT) for file in install.constraints)
+    return (*((each, Role.REQUIRED) for each in lists), *constraints)
 
 
 def _project_lists(folder: str, extras: Iterable[str]) -> list[List]:

@@ -71,7 +71,7 @@ def _outcomes(markers: tuple[str, ...], pythons: Pythons) -> Iterator[list[bool]
     try:
         for _, environment in zip(range(_MOST_ENVIRONMENTS), _grid(" ".join(markers), pythons), strict=False):
             yield [not marker or _parsed(marker).evaluate(environment) for marker in markers]
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, RecursionError):
         # A marker that cannot be evaluated shows nothing.
         return
 

@@ -20,7 +20,7 @@ from reproof.model.facts.dependencies import (
 from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Span
 from reproof.project import markers, specifiers
-from reproof.project.declared import declared_by, unread_files
+from reproof.project.declared import declared_by, unread_files, workspace_of
 from reproof.project.installs import installs_of
 from reproof.project.view import Project
 
@@ -70,7 +70,7 @@ def _against_versions(project: Project, lock: Lock, source: str) -> Iterator[Dis
     held: dict[str, list[str]] = {}
     for name, version in lock.packages:
         held.setdefault(name, []).append(version)
-    exempt = {each.name for kind in (Override, Link) for each in project.of(source, kind)}
+    exempt = {each.name for each in project.of(source, Override)} | {each.name for each in project.of(source, Link)}
     own = {metadata.name for metadata in project.of(source, Metadata)}
     used_features = {include.target for include in project.of(source, Include)} | {"pixi:default"}
     for dependency in project.of(source, Dependency):
@@ -162,7 +162,8 @@ def _against_record(project: Project, lock: Lock, locked: LockedProject) -> Iter
     for entry in locked.requirements:
         recorded.setdefault(entry.section, {}).setdefault(entry.name, []).append(entry)
     includes = project.of(source, Include)
-    sections = {each.section: None for each in (*project.of(source, Dependency), *includes, *locked.requirements)}
+    sections = sorted({*(dependency.section for dependency in project.of(source, Dependency)), *recorded})
+    sections += sorted({include.section for include in includes}.difference(sections))
     is_computed = any(include.kind == "dynamic" for include in includes) or any(
         field.endswith("dependencies") for field in metadata.dynamic
     )
@@ -171,10 +172,25 @@ def _against_record(project: Project, lock: Lock, locked: LockedProject) -> Iter
         if section.startswith("group:") or not is_computed:
             declared = _flattened(project, source, section)
             yield from _against_section(project, lock, metadata, declared, recorded.get(section, {}))
+    yield from _against_sources(project, source, metadata, locked)
     if metadata.version and locked.version and specifiers.rejects(f"=={locked.version}", metadata.version):
         yield Disagreement(lock.at, f"was made for {metadata.name} {locked.version}, which is now {metadata.version}")
     if len(lock.projects) == 1:
         yield from _against_python(project, lock, source)
+
+
+def _against_sources(
+    project: Project, source: str, metadata: Metadata, locked: LockedProject
+) -> Iterator[Disagreement]:
+    """A package that moved between an index and a link. Members of a workspace inherit the sources of its root."""
+    root = f"{workspace_of(project, locked.folder)}/pyproject.toml".lstrip("/")
+    linked = {link.name for path in (source, root) for link in project.of(path, Link)}
+    was_linked = {entry.name for entry in locked.requirements if entry.specifier == UNKNOWN}
+    recorded = {entry.name for entry in locked.requirements} - {metadata.name}
+    for dependency in project.of(source, Dependency):
+        name = dependency.name
+        if name in recorded and dependency.dialect == "pep508" and (name in linked) != (name in was_linked):
+            yield Disagreement(dependency.at, f"takes {name} from another source than the declared one")
 
 
 def _flattened(project: Project, source: str, section: str) -> dict[str, list[Dependency]]:
@@ -203,14 +219,14 @@ def _against_section(
     may_have_more = metadata.name in declared
     for name, dependencies in declared.items():
         entries = recorded.get(name, [])
-        if name == metadata.name or any("extra" in each.marker for each in (*dependencies, *entries)):
+        wanted, held = (markers.any_of([each.marker for each in side]) for side in (dependencies, entries))
+        if name == metadata.name or "extra" in wanted + held:
             continue
         changed = [
             each
             for each in dependencies
             if not any(_matches(each, entry) for entry in entries) and markers.hold_together((each.marker,), pythons)
         ]
-        wanted, held = (markers.any_of([each.marker for each in side]) for side in (dependencies, entries))
         if entries and (changed or (not may_have_more and markers.differ(wanted, held, pythons))):
             cited = (changed or dependencies)[0]
             yield Disagreement(cited.at, f"was made for {_spelt(entries[0])}, and {cited.raw} is declared")

@@ -9,12 +9,13 @@ from reproof.model.facts.common import Fact
 from reproof.model.text import Source
 from reproof.readers import images, templated
 from reproof.readers.declarations import values_of
-from reproof.syntax import yaml
+from reproof.syntax import shapes, yaml
 
 
 def read(source: Source) -> Iterator[Fact]:
     root = yaml.parse(source)
     # The first version of the format had no `services` key.
+    yield from shapes.misfits(root, {"services": {"*": {"image": str}}})
     services = root["services"] or root
     for service in values_of(services):
         image = service["image"]

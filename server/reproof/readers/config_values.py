@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.errors import UnreadableError
-from reproof.model.facts.code import MachinePath, ModuleTarget
+from reproof.model.facts.code import LooksLikeEnvironment, MachinePath, ModuleTarget
 from reproof.model.facts.common import Fact
 from reproof.model.text import Source, Text
 from reproof.syntax.addresses import machine_paths
@@ -32,7 +32,8 @@ _TEXT_KEY = re.compile(
 _STEP_KEYS = frozenset({"run", "script", "before_script", "after_script", "bash", "pwsh", "powershell"})
 _COMPOSE_HOST_KEYS = frozenset({"volumes", "source", "context", "build", "env_file", "device", "file"})
 _COMMAND_KEY = re.compile(r"(?i)cmd|command|args|opts|env|entry")
-_BEFORE_PATH = re.compile(r"(?:.*\n)*[ \t]*(?:\S*[:=,] ?/*|\S+:-)?")
+_BEFORE_PATH = re.compile(r"(?:.*\n)*[ \t]*(?:\S*[:=,] ?/*|\S+:-)?[\"']?")
+_ENVIRONMENT = re.compile(r"(?m)^dependencies:[ \t]*\n(?:[ \t]*[-#].*\n|\n)*?[ \t]*- (?:python|pip)\b(?![-_])")
 _TARGET_KEYS = ("target", "_target_")
 _TARGET_HINT = re.compile(r"""target_?["']?\s*[:=]\s*["']?\w+\.\w""")
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+")
@@ -63,6 +64,8 @@ def read(source: Source) -> Iterator[Fact]:
     is_json = path.lower().endswith(".json")
     if len(text) > _LARGEST_CONFIG or _RUN_RECORD.search(path) or (is_json and _is_data(text)):
         return
+    if "dependencies:" in text and _ENVIRONMENT.search(text) and not paths.is_test(path):
+        yield LooksLikeEnvironment(path)
     has_places = not paths.is_test(path) and not _CONTAINER_FILE.search(path) and any(machine_paths(text))
     is_wanted = has_places or ("target" in text and _TARGET_HINT.search(text))
     if not (is_wanted or _must_parse(source)):

@@ -46,7 +46,7 @@ _BY_PATTERN = (
     (r"[^/]*\.(sh|bash|slurm|sbatch)", ("shell_script",)),
     (
         r"[^/]*(docker|container)file|(docker|container)file[.-](?!.*(ignore|j2|md|rst|in|tmpl|template)$)[^/]*",
-        ("dockerfile",),
+        ("dockerfile", "docker_places"),
     ),
     (r"(?!manifest|makefile|config)[\w-]*\.in", ("requirements",)),
 )

@@ -22,7 +22,8 @@ _PROGRAMS = (
 _HELPERS = r"git|gh|mkdir|cp|mv|ln|touch|cat|echo|wget|curl|tar|unzip|gdown|make|tox|nox|export|pushd|pyenv|virtualenv"
 _PREFIXES = r"(?:(?:[A-Z][A-Z_\d]*+=\S{0,200}+|sudo|nohup|time|xvfb-run) +(?:\\\n *)?){0,20}+"
 
-MAY_HAVE_COMMAND = re.compile(rf"[\n`$>!%](?:(?<!`)[ \t]*+)?\(?{_PREFIXES}(?:(?:{_PROGRAMS}) +[^\s=]|\./)")
+_COMMAND_START = r"[\n`$>!%;&](?:(?<!`)[ \t]*+)?(?:\(|then |do )?"
+MAY_HAVE_COMMAND = re.compile(rf"{_COMMAND_START}{_PREFIXES}(?:(?:{_PROGRAMS}) +[^\s=]|\./)")
 """Most pages have no command, and are not parsed."""
 
 _COMMAND = re.compile(rf"(?<![\w-])\(?{_PREFIXES}(?:(?:{_PROGRAMS}|{_HELPERS}) +[^\s=(]|\.[/\\]\w)")

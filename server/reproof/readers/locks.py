@@ -171,7 +171,7 @@ def _pipenv(source: Source, lock: Lock) -> Lock:
 def _yaml_packages(source: Source, key: str) -> Iterator[Table]:
     """The plain fields of each entry of a top-level list, in the block style that the tools write."""
     listed = re.search(rf"(?m)^{key}:\n( *)- ", source.text)
-    if listed is None or "\n<<<<<<<" in source.text:
+    if listed is None or "\n<<<<<<<" in source.text or "\n\t" in source.text:
         from reproof.syntax import yaml
 
         for entry in yaml.parse(source)[key].elements():

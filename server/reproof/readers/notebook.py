@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from reproof.model.facts.code import CellsOutOfOrder
-from reproof.model.facts.common import Fact
+from reproof.model.facts.common import Fact, Gap
 from reproof.model.text import Source, Span
 from reproof.readers.code.analysis import analyse
 from reproof.readers.code.cells import JoinedCells
@@ -30,6 +30,8 @@ def read_fully(source: Source) -> Iterator[Fact]:
 def _read(source: Source, *, is_exhaustive: bool) -> Iterator[Fact]:
     if not (cells := code_cells(source)):
         return
+    if odd := [cell.number for cell in cells if not _is_text(cell.node["source"].data)]:
+        yield Gap(source.path, f"not fully read: the source of cell {odd[0]} is not text")
     yield from _out_of_order(cells)
     yield from analyse(
         JoinedCells(source.path, cells),
@@ -41,6 +43,10 @@ def _read(source: Source, *, is_exhaustive: bool) -> Iterator[Fact]:
         from reproof.readers.shell import read_notebook_commands
 
         yield from read_notebook_commands(cells)
+
+
+def _is_text(source: object) -> bool:
+    return all(isinstance(line, str) for line in (source if isinstance(source, list) else [source]))
 
 
 def _out_of_order(cells: list[Cell]) -> Iterator[CellsOutOfOrder]:

@@ -10,7 +10,7 @@ from reproof.model.facts.common import Fact
 from reproof.model.text import Source
 from reproof.readers.jobs import Job
 from reproof.readers.templated import expand_nodes
-from reproof.syntax import yaml
+from reproof.syntax import shapes, yaml
 from reproof.syntax.tree import ABSENT, Node
 
 _GITLAB_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
@@ -22,10 +22,17 @@ _MOST_PARENTS = 32
 
 def read(source: Source) -> Iterator[Fact]:
     path = source.path.lower()
-    jobs_of = _gitlab_jobs if "gitlab-ci" in path else _circle_jobs if ".circleci/" in path else _azure_jobs
-    jobs = (job for root in yaml.parse_all(source) for job in jobs_of(source, root))
-    # Jobs share text through templates and aliases.
-    return iter({(type(fact), fact): fact for job in jobs for fact in job.facts()}.values())
+    shape: shapes.Shape
+    if "gitlab-ci" in path:
+        jobs_of, shape = _gitlab_jobs, {"variables": {}, "default": {}, "services": []}
+    elif ".circleci/" in path:
+        jobs_of, shape = _circle_jobs, {"jobs": {}, "executors": {}, "workflows": {}}
+    else:
+        jobs_of, shape = _azure_jobs, {"stages": [], "jobs": [], "steps": []}
+    for root in yaml.parse_all(source):
+        yield from shapes.misfits(root, shape)
+        # Jobs share text through templates and aliases.
+        yield from {(type(fact), fact): fact for job in jobs_of(source, root) for fact in job.facts()}.values()
 
 
 def _gitlab_jobs(source: Source, root: Node) -> Iterator[Job]:

@@ -10,17 +10,29 @@ from reproof.model.facts.claims import Claim
 from reproof.model.text import Source
 from reproof.syntax.blocks import Block
 
-_STEMS = ("determinis", "reproducib", "repeatab")
-_SAMENESS = ("same", "identical", "bit-exact", "byte-exact", "for-bit", "for-byte", "for bit", "for byte")
-_REPETITION = ("always", "twice", "seed", "every", "each", "runs", "rerun", "re-run", "again", "input", "-identical")
-_BETWEEN_RUNS = ("run to run", "run-to-run", "runs", "one run")
+_AGAIN = (
+    r"always|twice|seed|\bruns?\b|re-?run|execution|invocation|(?:every|each) time|repeated|how (?:often|many times)|"
+    r"(?:byte|bit)\S*[- ]\W*(?:identical|the same)|(?:same|identical|equal|given|fixed)\W+(?:\w+ )?(?:input|argu|conf|opti|para|sett)"
+)
+# A promise has one of these words, with the pattern somewhere near it. Few pages do, and only those are parsed.
+_SIGNS = {
+    "determinis": "",
+    "reproducib": "",
+    "repeatab": "",
+    "same": _AGAIN,
+    "identical": _AGAIN,
+    "-exact": "bit|byte",
+    "-stable": "bit|byte",
+    "run": r"(?:change|var|differ|stable|consistent)\w*\W+(?:from|across|between|among|over|in|on|every|each) (?:\w+ ){0,2}run",
+}
+_NEAR = 100
 _HISTORY = re.compile(r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo")
 _UNSETTLED = re.compile(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
 
 
 def read(source: Source) -> Iterator[Claim]:
-    if not _speaks_for_project(source.path) or not _page_may_promise(source.text.lower()):
+    if not _speaks_for_project(source.path) or not _may_promise(source.text.lower()):
         return
     from reproof.syntax.document import blocks
 
@@ -52,21 +64,14 @@ def _speaks_for_project(path: str) -> bool:
     return is_in_docs and not (paths.is_example(path) or paths.is_test(path) or _HISTORY.search(path))
 
 
-def _page_may_promise(page: str) -> bool:
-    """Looks at paragraphs, since "same" and "each" occur somewhere on nearly every page."""
-    if any(stem in page for stem in _STEMS):
-        return True
-    return any(map(_may_promise, (part for part in page.split("\n\n") if "same" in part or _hints(part))))
-
-
-def _hints(part: str) -> bool:
-    return "run" in part or "identical" in part or "byte" in part or "bit" in part
-
-
-def _may_promise(prose: str) -> bool:
-    if any(word in prose for word in (*_STEMS, *_BETWEEN_RUNS, *_SAMENESS[2:])):
-        return True
-    return ("same" in prose or "identical" in prose) and any(word in prose for word in _REPETITION)
+def _may_promise(page: str) -> bool:
+    for word, pattern in _SIGNS.items():
+        at = page.find(word)
+        while at >= 0:
+            if not pattern or re.search(pattern, " ".join(page[max(0, at - _NEAR) : at + _NEAR].split())):
+                return True
+            at = page.find(word, at + 1)
+    return False
 
 
 def _without_code(prose: str, literals: tuple[tuple[int, int], ...]) -> str:

@@ -164,6 +164,7 @@ def _git_versions(root: Node) -> Iterator[GitVersion]:
     hatch, pdm = tool["hatch"]["version"], tool["pdm"]["version"]
     is_static = bool(project["version"])
     is_open = not is_static and not tool["setuptools"]["dynamic"]["version"] and not hatch and not pdm
+    is_open = is_open and not tool["poetry"]["version"]
     hatch_source = hatch["source"].string
     git_versioning, dynamic_versioning = tool["setuptools-git-versioning"], tool["poetry-dynamic-versioning"]
     # Each tool, its table, whether it gives the version, and the keys that let it do without git.
@@ -198,8 +199,8 @@ def _git_versions(root: Node) -> Iterator[GitVersion]:
             yield GitVersion(table.key_at, name, has_fallback, is_on)
     if is_open and "version" in (field.string for field in project["dynamic"].strings()):
         for entry in root["build-system"]["requires"].strings():
-            if re.match(r"(?i)setuptools[-_]scm\[simple\]", entry.string):
-                yield GitVersion(entry.text.span(), "setuptools-scm", has_fallback=False)
+            if re.match(r"(?i)setuptools[-_]scm", entry.string):
+                yield GitVersion(entry.text.span(), "setuptools-scm", has_fallback=False, is_implied=True)
 
 
 def _package_search(source: Source, find: Node) -> Iterator[PackageSearch]:

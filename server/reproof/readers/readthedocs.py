@@ -12,13 +12,14 @@ from reproof.model.text import Source
 from reproof.readers import shell
 from reproof.readers.jobs import Job
 from reproof.readers.templated import misread_number
-from reproof.syntax import yaml
+from reproof.syntax import shapes, yaml
 from reproof.syntax.shell import Token
 from reproof.syntax.tree import ABSENT, Node
 
 
 def read(source: Source) -> Iterator[Fact]:
     root = yaml.parse(source)
+    yield from shapes.misfits(root, {"build": {"tools": {"python": str}}, "python": {"install": [{}]}, "conda": {}})
     job = Job()
     session = job.session
     build = root["build"]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from reproof.model.facts.common import Fact
+from reproof.model.facts.common import Fact, ParseError
 from reproof.model.text import Source
 
-_BLOCK = r"(?m)^# /// script\n((?:#(?: .*)?\n)*)# ///$"
+_BLOCK = r"(?m)^# /// script([ \t]*)\n((?:#(?: .*)?\n)*)# ///([ \t]*)$"
 
 
 def read(source: Source) -> Iterator[Fact]:
@@ -21,7 +21,10 @@ def read(source: Source) -> Iterator[Fact]:
     from reproof.readers.declarations import Section, declare_list, python_range
     from reproof.syntax import toml
 
-    lines = re.compile(r"# ?(.*\n)").finditer(source.text, *block.span(1))
+    for fence in (1, 3):
+        if block[fence]:
+            yield ParseError(source.span(*block.span(fence)), "script metadata", "its fence must end without spaces")
+    lines = re.compile(r"# ?(.*\n)").finditer(source.text, *block.span(2))
     root = toml.parse(source.splice(line.span(1) for line in lines))
     yield from declare_list(source, root["dependencies"], Section("script", "script"))
     if root["requires-python"].string:

@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Fact]:
     root = ini.parse(source)
     yield from (ToolUse(root[section].at, tool) for section, tool in _TOOLS.items() if root[section])
     options, extras = root["options"], root["options.extras_require"]
-    name = normal_name(root["metadata"]["name"].string)
+    name = normal_name(re.sub(r"\s.*|['\"]", "", _option(root["metadata"], "name").string))
     if name or options or extras:
         yield from rejected_encoding(source, "INI")
         names = tuple(normal_name(extra) for extra, _ in extras.items())
@@ -45,7 +45,7 @@ def read(source: Source) -> Iterator[Fact]:
         yield Index(links.key_at)
     for entries in values_of(root["options.entry_points"]):
         yield from (fact for line in ini.lines_of(entries) for fact in entry_point(line))
-    if options["packages"].string == "find:":
+    if _option(options, "packages").string == "find:":
         yield from _package_search(source, options, root["options.packages.find"])
     ini.check(source)
 
@@ -89,4 +89,4 @@ def _package_search(source: Source, options: Node, find: Node) -> Iterator[Packa
     )
     folder = paths.join(paths.folder_of(source.path), where[0] if where else ".")
     if folder is not None:
-        yield PackageSearch(options["packages"].at, folder, include or ("*",), exclude)
+        yield PackageSearch(_option(options, "packages").at, folder, include or ("*",), exclude)

@@ -14,7 +14,7 @@ from reproof.readers import images
 from reproof.readers.jobs import Job
 from reproof.readers.shell.words import is_literal
 from reproof.readers.workflow_expressions import Scope
-from reproof.syntax import yaml
+from reproof.syntax import shapes, yaml
 from reproof.syntax.shell import Token
 from reproof.syntax.tree import ABSENT, Node
 
@@ -25,12 +25,19 @@ _FETCHING_ACTION = re.compile(r"(?i)download|actions/cache(?:/restore)?@|checkou
 _OWN_REPOSITORY = re.compile(r"\$\{\{ *github\.(?:repository|event\.pull_request\.head\.repo\.full_name) *\}\}|")
 _OWN_REF = re.compile(r"\$\{\{.*|main|master|refs/pull/.*|")
 _FILE_NAME = re.compile(r"[\w.-]+")
+_STEPS = [{"uses": str, "run": str, "with": {}}]
+_JOB = {"steps": _STEPS, "uses": str, "strategy": {"matrix": {}}, "services": {}}
+_SHAPE = {"jobs": {"*": _JOB}, "runs": {"steps": _STEPS}}
 
 
 def read(source: Source) -> Iterator[Fact]:
+    root = yaml.parse(source)
+    # Outside .github, a file of this name may be anything.
+    if ".github/" in source.path:
+        yield from shapes.misfits(root, _SHAPE)
     # A step that an alias repeats is one piece of text.
     seen = set()
-    for fact in _facts(source, yaml.parse(source)):
+    for fact in _facts(source, root):
         identity = (ActionUse, fact.at) if isinstance(fact, ActionUse) else (type(fact), fact)
         if identity not in seen:
             seen.add(identity)

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from reproof.model.facts.ci import PinPolicy, PinWaiver
 from reproof.model.facts.common import Fact
 from reproof.model.text import Source
-from reproof.syntax import yaml
+from reproof.syntax import shapes, yaml
 
 
 def read(source: Source) -> Iterator[Fact]:
-    audit = yaml.parse(source)["rules"]["unpinned-uses"]
+    root = yaml.parse(source)
+    yield from shapes.misfits(root, {"rules": {"unpinned-uses": {"config": {"policies": {"*": str}}, "ignore": [str]}}})
+    audit = root["rules"]["unpinned-uses"]
     if audit["disable"].string.lower() == "true":
         yield PinPolicy(audit["disable"].at, "*", "any")
         return

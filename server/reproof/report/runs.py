@@ -164,7 +164,8 @@ def _experiment_lines(experiment: Experiment) -> Iterator[str]:
 
 def _headline(experiment: Experiment, sources: list[str]) -> str:
     if sources:
-        return f"The output varies with {' and with '.join(sources)}."
+        listed = " and ".join(filter(None, (", ".join(sources[:-1]), sources[-1])))
+        return f"The output varies with {listed}."
     if experiment.problem:
         return "Nothing could be settled."
     return f"The output did not vary (for this command, {counted(experiment.variants, 'variant')})."

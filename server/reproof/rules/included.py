@@ -29,6 +29,6 @@ def included_files(project: Project) -> Iterator[str]:
 def environment_files(project: Project) -> Iterator[str]:
     for install in own_installs(project):
         for _, path in install.files if install.tool == "conda" else ():
-            is_read = project.of(path, RequirementsFile) or project.of(path, Gap)
+            is_read = bool(project.of(path, RequirementsFile)) or bool(project.of(path, Gap))
             if path.endswith((".yml", ".yaml")) and not is_read:
                 yield path

@@ -28,5 +28,7 @@ def version_needs_git(project: Project) -> Iterator[Hit]:
         archival = (f"{above}/.git_archival.txt".lstrip("/") for above in paths.folders_above(f"{folder}/"))
         if any(setting.has_fallback for setting in settings) or any(map(project.tree.is_file, archival)):
             continue
-        if cited := next((setting for setting in settings if setting.is_on), None):
+        # With a setup.py or setup.cfg, the tool may be there only to list files.
+        has_setup = not {"setup.py", "setup.cfg"}.isdisjoint(project.tree.children[folder])
+        if cited := next((each for each in settings if each.is_on and not (each.is_implied and has_setup)), None):
             yield Hit(cited.at, tool=cited.tool, setting=_FALLBACKS.get(cited.tool, "fallback-version"))

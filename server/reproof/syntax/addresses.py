@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _REST = r"""[^\s"'`,;:|&<>()]*"""
+CLUSTER_FOLDERS = "scratch", "gpfs", "lustre", "afs", "nfs", "u/scr"
+_CLUSTER = f"/(?:{'|'.join(CLUSTER_FOLDERS)})"
 _MACHINE_PATH = rf"""(?x)
     (?:(?<![\w./\\:}})\]*~%$-])|(?<=://)|(?<=:///)|(?<=[\w}}]:)(?=/[^/])|(?<=:-)|(?<=\s-[IL]))
     (?: (?:/(?:[a-z][\w-]*/)??(?:home\d?|homes)|(?:/mnt|/cygdrive)?(?:/[a-z])?/Users|(?:/run)?/media(?=/[\w.-]+/[A-Z]))
@@ -14,10 +16,11 @@ _MACHINE_PATH = rf"""(?x)
       | [A-Za-z]:[\\/]+[Uu]sers[\\/]+(?P<windows_user>\w[\w.@-]*)(?![\w{{$<%*])
       | ~(?P<tilde_user>[a-z][a-z0-9_-]+)(?=/)
       | (?:[A-Z]:[\\/]|[c-h]:\\|[c-h]:/(?=[\w-]+/)|/Volumes/|/mnt/[c-h]/|/cygdrive/[a-z]/)\\?(?P<folder>[\w$][\w-]+)
+      | {_CLUSTER}/(?!tmp|data)[a-z][\w.-]+(?=/\w)
       | /content/g?drive/My\ ?Drive(?=/\w)
     ){_REST}"""
 _MACHINE_HINTS = ("/home", "/Users/", ":\\", "/Volumes/", "/mnt/", "/media/", "/content/", "/cygdrive/")
-_OTHER_HINT = re.compile(r":/\w|~\w+/")
+_OTHER_HINT = re.compile(rf":/\w|~\w+/|{_CLUSTER}/")
 # Folders that may come before `home` on a cluster or a desktop. Elsewhere `home` is an ordinary word.
 _HOME_PARENTS = re.compile(r"/(?:home|(?:private|export|usr|var|mnt|data|net|nfs|gpfs|lustre|global|cluster)\w*/home)")
 _PLACEHOLDER_USER = re.compile(

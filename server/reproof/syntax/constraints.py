@@ -60,8 +60,7 @@ def conda_spec(text: str) -> CondaSpec | None:
     rest = found[2].strip()
     parts = re.fullmatch(r"(.*[\w*])(?:=|\s+)([\w*][\w.*+]*)", rest)
     version, build = parts.groups() if parts else (rest, "")
-    version, build = keys.get("version", version), keys.get("build", build)
-    return CondaSpec(found[1], version, build)
+    return CondaSpec(found[1], keys.get("version") or version or "", keys.get("build") or build or "")
 
 
 def from_conda(version: str) -> tuple[str, ...]:

@@ -116,8 +116,9 @@ class _Parser:
             self.pieces.add(start, end, value)
         elif name == "Code":
             written = self.page.text[start:end]
-            if (found := written.replace("\n", " ").find(value, len(written) - len(written.lstrip("`")))) >= 0:
-                start, end = start + found, start + found + len(value)
+            ticks = len(written) - len(written.lstrip("`"))
+            found = written.replace("\n", " ").find(value, ticks)
+            start, end = (start + found, start + found + len(value)) if found >= 0 else (start + ticks, end - ticks)
             self.pieces.add(start, end, value, is_literal=True)
         elif name in ("SoftBreak", "HardBreak") or (name == "InlineHtml" and value.startswith("<br")):
             self.pieces.add(start, end, " ")

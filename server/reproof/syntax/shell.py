@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import count
+from itertools import count, dropwhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from reproof.model.errors import UnreadableError
@@ -25,6 +25,7 @@ _PROMPT = re.compile(
 _HAS_PROMPTS = re.compile(r"^[ \t]*(?:\([\w .-]+\) ?)?\$ \S", re.M)
 _HEREDOC = re.compile(r"""(?<!<)<<[-~]? ?(?:'(\w+)'|"(\w+)"|\\?([A-Za-z_]\w*)(?![\w.]| *(?:>>|\))))""")
 _KEYWORDS = re.compile(r"(?:(?:if|then|elif|else|while|until|do|!|\{|[\w-]+ ?\(\) ?\{|[\w*|\"'.-]+\))(?:[ \t]+|$))*+")
+_LATER_KEYWORDS = frozenset({"then", "else", "elif", "do", "fi", "done", "esac", "{", "}"})
 _BRANCH_END = re.compile(r"(?:fi|done|else|elif|esac)\b|[)}]|;;")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
@@ -238,11 +239,12 @@ def is_assignment(word: Token) -> bool:
 
 
 def _with_assignments(statement: Statement) -> Statement:
-    words = statement.words
+    # Once a line's first keyword is masked, the grammar takes the later ones for commands.
+    words = list(dropwhile(lambda word: word.raw in _LATER_KEYWORDS, statement.words))
     if words and words[0].text in ("export", "local", "readonly", "declare"):
         return statement._replace(words=[], assignments=list(filter(is_assignment, words)))
     first = next((number for number, word in enumerate(words) if not is_assignment(word)), len(words))
-    return statement._replace(words=words[first:], assignments=words[:first]) if first else statement
+    return statement._replace(words=words[first:], assignments=words[:first])
 
 
 def is_cut_by_redirection(word: Token) -> bool:

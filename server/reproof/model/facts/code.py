@@ -98,6 +98,12 @@ class ModuleTarget(NamedTuple):
     name: str
 
 
+class LooksLikeEnvironment(NamedTuple):
+    """A YAML file with the keys of a conda environment, whatever its name."""
+
+    path: str
+
+
 class HubLoad(NamedTuple):
     """A call that takes a model or data set from a hub with no fixed revision. `name` is empty if it is not literal."""
 

@@ -156,12 +156,16 @@ class Override(NamedTuple):
 
 
 class GitVersion(NamedTuple):
-    """Settings of a tool that takes the version from git. Without `is_on` they only serve another file's request."""
+    """Settings of a tool that takes the version from git.
+
+    Without `is_on` they only serve another file's request. `is_implied` says that only a build requirement names it.
+    """
 
     at: Span
     tool: str
     has_fallback: bool
     is_on: bool = True
+    is_implied: bool = False
 
 
 class LockedRequirement(NamedTuple):

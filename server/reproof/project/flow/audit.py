@@ -23,7 +23,7 @@ from reproof.project.modules import Modules
 _EFFORTS = (
     (SMALL_PROJECT, Effort(spare=20_000, statements=40_000, levels=16, callers=100, patience=16)),
     (30_000, Effort(spare=40, statements=3000, levels=8, callers=40, patience=3)),
-    (None, Effort(spare=10, statements=400, levels=5, callers=6, patience=1)),
+    (None, Effort(spare=10, statements=250, levels=4, callers=5, patience=1, trusts_trials=True)),
 )
 # What the callers' seeds decide.
 _SEEDABLE = ("unseeded", "skipped", "generator", "weights")
@@ -70,7 +70,9 @@ class Auditor:
         modules = {flow.path: self._module(flow) for flow in flows}
         scope = self._scopes.get(within is None)
         if scope is None or scope.program.modules != modules:
-            scope = self._scopes[within is None] = _Scope(Program(modules, self._locator), scope)
+            scope = self._scopes[within is None] = _Scope(
+                Program(modules, self._locator, scope and scope.program), scope
+            )
         if seed_given not in scope.audits:
             search = _Search(scope, seed_given=seed_given)
             search.follow(unit for unit in scope.program.sources() if within is None or unit.path in within)
@@ -138,13 +140,16 @@ class _Search:
         is_body = not (unit.owner or unit.name)
         if is_body and (not callers or program.modules[unit.path].flow.has_main_guard):
             self._scripts[unit] = way.through(unit, self._scripts.get(unit))
-            if not callers and program.is_script(unit.path) and not program.has_registered_code(unit.path):
+            if not callers and program.is_application(unit.path) and not program.has_registered_code(unit.path):
                 return []
         trial = self._evaluate(unit, "trial", way)
         has_reached = not way.sources.isdisjoint(trial.entered)
         if has_reached and not (trial.pending or trial.untyped or trial.is_open):
             return []
-        if not is_body and self._is_public(unit, has_callers=bool(callers)) and (trial.pending or trial.is_open):
+        is_public = not is_body and self._is_public(unit, has_callers=bool(callers))
+        if effort.trusts_trials and (callers or is_public):
+            self._take(leak for leak in trial.leaks if leak.origin.cause not in _SEEDABLE)
+        if is_public and (trial.is_open or not trial.pending <= self.leaks.keys()):
             is_used = callers or (unit.owner and program.users(program.modules[unit.path].units[unit.owner, ""]))
             leaks = self._evaluate(unit, "api", way).leaks
             self._take(leak for leak in leaks if not (is_used and leak.origin.cause in _SEEDABLE))
@@ -166,7 +171,7 @@ class _Search:
             return False
         if has_callers:
             return self.program.is_exported(unit)
-        return not self.program.is_script(unit.path) or self.program.is_registered(unit)
+        return not self.program.is_application(unit.path) or self.program.is_registered(unit)
 
     def _take(self, leaks: Iterable[Leak]) -> None:
         for leak in leaks:

@@ -113,7 +113,7 @@ def _is_wanted(run: Run, closure: Closure, values: tuple[Value, ...]) -> bool:
         return False
     if (closure.is_nested and function.size < 10) or _may_seed(run, closure) or any(map(run.matters, values)):
         return True
-    if run.has_shared_marks and closure.unit.path in run.focus_paths:
+    if any(seed.marks for seed in run.generators.values()) and not closure.unit.words.isdisjoint(("random", ".random")):
         return True
     if function.size < run.spare:
         run.spare -= function.size + 1

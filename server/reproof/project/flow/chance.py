@@ -125,7 +125,6 @@ def _set_seed(call: Call, name: str, value: Value | None) -> None:
         state = run.generators.get(name) or Value("none", target=_SKIPPED, constant=None)
     else:
         state = _seeded_by(call, value)
-        run.has_shared_marks |= bool(state.marks)
     run.generators = {**run.generators, name: state}
 
 

@@ -12,10 +12,10 @@ from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
     COLLECTIONS,
     ITEM,
-    PARSED_DATA,
     KEY,
     NO_MARKS,
     ORDER,
+    PARSED_DATA,
     TURN,
     VALUE,
     Marks,

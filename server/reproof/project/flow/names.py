@@ -53,13 +53,9 @@ def write(frame: Frame, name: str, value: Value) -> None:
         variables = scope.variables if scope and reach == "nonlocal" else namespace.variables
         if frame.run.branches:
             value = join(variables.get(name), value)
-    if variables is namespace.variables:
-        frame.run.has_shared_marks = frame.run.has_shared_marks or (
-            value.type != "outside" and frame.run.matters(value)
-        )
-        if name in namespace.module.flow.rebound and not frame.run.program.is_small:
-            # A function that was not entered may have changed it.
-            value = value.varied()
+    if variables is namespace.variables and name in namespace.module.flow.rebound and not frame.run.program.is_small:
+        # A function that was not entered may have changed it.
+        value = value.varied()
     variables[name] = value
 
 

@@ -202,7 +202,7 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value, site: Sit
         namespace = names.load(run, owner.target[0]) if owner.type == "module" and owner.target[0] else None
         parts = namespace.variables if namespace else owner.target.attributes if owner.type == "class" else parts
         if run.matters(value):
-            run.has_shared_marks = run.depends_on_caller = True
+            run.has_stored_elsewhere = True
     is_sure = not (run.branches or run.loops) or name not in parts or SEED_LIKE.search(name)
     parts[name] = value if is_sure else join(parts[name], value)
 

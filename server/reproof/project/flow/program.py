@@ -120,22 +120,31 @@ def _names_bound(statement: Operation) -> Iterator[str]:
 
 
 class Program:
-    def __init__(self, modules: Mapping[str, Module], locator: Modules) -> None:
+    def __init__(self, modules: Mapping[str, Module], locator: Modules, earlier: Program | None = None) -> None:
         self.modules = modules
         self.locator = locator
         self.size = sum(module.flow.size for module in modules.values())
         self.is_small = self.size <= SMALL_PROJECT
         self._users: dict[Unit, list[Unit]] = {}
-        self._mentions: dict[str, list[Module]] = {}
+        self._mentions: dict[str, list[str]] = {}
+        if earlier and earlier.modules.keys() == modules.keys():
+            changed = [module for path, module in modules.items() if module is not earlier.modules[path]]
+            self._mentions = {
+                word: found
+                for word, found in earlier._mentions.items()
+                if all((word in each.flow.words) == (word in earlier.modules[each.path].flow.words) for each in changed)
+            }
 
     def sources(self) -> Iterator[Unit]:
         by_owner = dict(table.SOURCE_WORDS)
         built_in, methods = by_owner.pop("builtins"), by_owner.pop(".")
         last_words = frozenset().union(*by_owner.values())
         pairs = [(_spellings(self._with_new_names({owner})), _dotted(words)) for owner, words in by_owner.items()]
-        for module in self.modules.values():
-            if module.outside_names:
-                pairs.append((_spellings(self._with_new_names({module.name})), _dotted(module.outside_names)))
+        pairs += (
+            (_spellings(self._with_new_names({module.name})), _dotted(module.outside_names))
+            for module in self.modules.values()
+            if module.outside_names
+        )
         # A source under a new name, as after `from time import time as clock`.
         renamed = {new for module in self.modules.values() for new, old in module.flow.renames if old in last_words}
         alone = _spellings(self._with_new_names({*renamed, "random"})) | built_in | _dotted(methods)
@@ -188,12 +197,13 @@ class Program:
         """Whether a call of this method, on whatever value, can only mean one class of the project."""
         return self._owners[method] == 1 and method not in _COMMON_METHODS and "." + method not in table.ENTRIES
 
-    def is_script(self, path: str) -> bool:
-        """Whether a file is only ever run, so that a function which it does not call is dead."""
+    def is_application(self, path: str) -> bool:
+        """Whether a file is a script or a loose module beside one, so that a function which nothing calls is dead."""
         module = self.modules[path]
+        if module.flow.exports or self.locator.is_package(paths.folder_of(path)) or paths.is_test(path):
+            return False
         runs = module.flow.has_main_guard or not module.body.calls.isdisjoint(_RUNS_A_PROGRAM)
-        is_library = module.flow.exports or self.locator.is_package(paths.folder_of(path)) or self.users(module.body)
-        return runs and not is_library and not paths.is_test(path)
+        return runs or any(not paths.is_test(user.path) for user in self.users(module.body))
 
     def has_registered_code(self, path: str) -> bool:
         """Whether a framework may call into a script."""
@@ -243,12 +253,18 @@ class Program:
     def _may_reach(self, module: Module, path: str, word: str) -> bool:
         """Whether a module imports a name, the module that has it, or a package above that."""
         names = (word, "*", self.modules[path].name, *paths.folder_of(path).split("/"))
-        return any("import " + name in module.flow.words for name in names) or word in dict(module.flow.renames)
+        return any("import " + name in module.flow.words for name in names) or any(
+            new == word for new, _ in module.flow.renames
+        )
 
     def _mentioning(self, word: str) -> list[Module]:
         if word not in self._mentions:
-            self._mentions[word] = [module for module in self.modules.values() if word in module.flow.words]
-        return self._mentions[word]
+            self._mentions[word] = [path for path, words in self._words if word in words]
+        return [self.modules[path] for path in self._mentions[word]]
+
+    @cached_property
+    def _words(self) -> list[tuple[str, Words]]:
+        return [(path, module.flow.words) for path, module in self.modules.items()]
 
     def _with_new_names(self, names: Iterable[str]) -> set[str]:
         found = set(names)

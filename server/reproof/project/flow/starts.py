@@ -59,7 +59,9 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
         ),
         pending=frozenset(pending - run.unproven),
         untyped=not pending.isdisjoint(run.unproven),
-        is_open=run.depends_on_caller or any(run.is_latent(each) for value in escaped for each in within(value)),
+        is_open=run.depends_on_caller
+        or run.has_stored_elsewhere
+        or any(run.is_latent(each) for value in escaped for each in within(value)),
         depends_on_caller=run.depends_on_caller,
         shared_names=tuple(shared),
         entered=frozenset(run.entered),

@@ -41,6 +41,8 @@ class Effort(NamedTuple):
     """How many callers of one function are followed."""
     patience: int
     """Levels of callers to search while nothing varies yet, as when a set or a clock is only handed on."""
+    trusts_trials: bool = False
+    """Whether a function that writes a varying value by itself is evidence once anything is seen to call it."""
 
 
 class Leak(NamedTuple):
@@ -69,7 +71,6 @@ class Run:
         self.program = program
         self.effort = effort
         self.focus = focus
-        self.focus_paths = {unit.path for unit in focus}
         self.methods_by_name: Mapping[str, Unit] = {}
         """The methods in focus that a call on a value of unknown type can only mean."""
         self.namespaces: dict[str, Namespace] = {}
@@ -99,7 +100,8 @@ class Run:
         """What varies in the names of written files. It is output unless the file is removed or renamed."""
         self.scratch_names: set[Origin] = set()
         self.entered: set[Unit] = set()
-        self.has_shared_marks = False
+        self.has_stored_elsewhere = False
+        """Whether something that matters was put in a class or in another module."""
         self.depends_on_caller = False
         self.has_seed_parameter = False
         self.has_hash_seed = False

@@ -40,16 +40,18 @@ def analyse(
         return
     bound = bindings(imports) | ({"open": "?"} if "\ndef open(" in "\n" + code.text else {})
     triggers = Triggers(skim, bound)
-    offsets = triggers.calls + triggers.strings
+    offsets = triggers.calls + triggers.strings + triggers.helper_calls
     changes_folder = changes_folder or (
         bool(offsets or is_exhaustive) and _CHANGES_FOLDER.search(code.text) is not None
     )
     accesses = FileAccesses(changes_folder=changes_folder)
     places: list[Fact] = []
     loads: list[Fact | None] = []
-    for start, end in [(0, len(code.text))] if is_exhaustive else regions_around(skim, offsets):
+    for start, end in (
+        [(0, len(code.text))] if is_exhaustive or triggers.helper_calls else regions_around(skim, offsets)
+    ):
         module = Module(code if end - start == len(code.text) else code.excerpt(start, end), bound, start)
-        calls = module.walk("call") if is_exhaustive else module.around("call", triggers.calls)
+        calls = module.walk("call") if is_exhaustive else module.around("call", triggers.calls + triggers.helper_calls)
         strings = module.walk("string") if is_exhaustive else module.around("string", triggers.strings)
         for string in strings:
             skim.check_time()

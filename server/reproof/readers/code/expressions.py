@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reproof.model.text import Span, Text
@@ -65,6 +67,18 @@ class Module:
         self._mentions: dict[str, list[Node]] = {}
         self._bindings: dict[str, dict[Node, list[Node]]] = {}
         self._values: dict[Node, tuple[str, frozenset[Node]]] = {}
+        self.passed: Mapping[Node, list[Node]] = {}
+
+    def given(self, arguments: Mapping[Node, list[Node]]) -> Module:
+        """The same module, in which some parameters have the values of a call's arguments."""
+        view = copy.copy(self)
+        view.passed, view._values = arguments, {}
+        return view
+
+    @cached_property
+    def functions(self) -> dict[str, Node]:
+        definitions = (node for node in self.root.named_children if node.type == "function_definition")
+        return {self.text(node.child_by_field_name("name")): node for node in definitions if node.start_point[1] == 0}
 
     def text(self, node: Node | None) -> str:
         return python.source_of(self.code, node) if node else ""
@@ -78,8 +92,8 @@ class Module:
     def end_in_file(self, node: Node) -> int:
         return self.start + self.code.offset_of_byte(node.end_byte)
 
-    def walk(self, kind: str) -> Iterator[Node]:
-        pending = [self.root]
+    def walk(self, kind: str, within: Node | None = None) -> Iterator[Node]:
+        pending = [within or self.root]
         while pending:
             node = pending.pop()
             if node.type == kind:
@@ -160,14 +174,18 @@ class Module:
         scope = next((scope for scope in visible if scope in self._bindings[name]), self.root)
         return scope, self._bindings[name].get(scope, [])
 
-    def assigned(self, variable: Node) -> Node | None:
-        """The expression whose value a variable surely has."""
+    def last_binding(self, variable: Node) -> Node | None:
         scope, targets = self.bindings_of(variable)
         if self.scope_of(variable) == scope:
             earlier = [target for target in targets if (target.parent or target).end_byte <= variable.start_byte]
             is_rebound_here = any(_binds_around(target, variable) for target in targets)
             targets = [] if is_rebound_here else earlier[-1:]
-        assignment = targets[0].parent if len(targets) == 1 else None
+        return targets[0] if len(targets) == 1 else None
+
+    def assigned(self, variable: Node) -> Node | None:
+        """The expression whose value a variable surely has."""
+        target = self.last_binding(variable)
+        assignment = target.parent if target else None
         if not assignment or assignment.type != "assignment":
             return None
         block = next((parent for parent, _ in above(assignment) if parent.type in ("block", "module")), self.root)
@@ -209,7 +227,11 @@ class _Evaluation:
             case "identifier" if self._module.text(node) == "__file__":
                 return ROOT + self._module.code.path
             case "identifier":
-                return self._part(self._module.assigned(node))
+                target = self._module.last_binding(node)
+                passed = self._module.passed.get(target) if target else None
+                return _joined(list(map(self._part, passed))) if passed else self._part(self._module.assigned(node))
+            case "list_splat" if self._module.passed:
+                return self._part(node.named_children[0])
             case "binary_operator":
                 return self._operation(self._module.text(field("operator")), field("left"), field("right"))
             case "attribute" if self._module.text(field("attribute")) == "parent":

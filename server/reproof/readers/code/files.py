@@ -11,7 +11,8 @@ from reproof.model import paths
 from reproof.model.facts.code import PathRead
 from reproof.readers.code.expressions import PATH_FUNCTIONS, ROOT, UNKNOWN, Module, above, parts_of
 from reproof.readers.code.file_calls import FUNCTION_NAMES, RECEIVER, Access, accesses_of
-from reproof.readers.code.uses import Use, uses_of
+from reproof.readers.code.helpers import certain_calls, helper_of, passed
+from reproof.readers.code.uses import Use, readers_of, uses_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,6 +42,8 @@ class FileAccesses:
         self.explained: set[int] = set()
 
     def add(self, module: Module, call: Node) -> None:
+        if helper := helper_of(module, call):
+            self._add_through(module, call, helper)
         for access in accesses_of(module.callee(call)):
             argument = _path_argument(module, call, access)
             value, literals = module.evaluate(argument)
@@ -49,7 +52,7 @@ class FileAccesses:
                 continue
             path = _normal(value)
             if action == "read":
-                self._add_read(module, call, argument)
+                self._add_read(module, call, argument, argument)
             elif action == "make":
                 self.folders.add(path)
             elif action:
@@ -57,21 +60,37 @@ class FileAccesses:
                 own = (node for node in literals if call.start_byte <= node.start_byte < call.end_byte)
                 self.explained.update(map(module.end_in_file, own))
 
-    def _add_read(self, module: Module, call: Node, argument: Node) -> None:
+    def _add_through(self, module: Module, call: Node, helper: Node) -> None:
+        arguments = passed(module, call, helper)
+        view = module.given(arguments)
+        for inner in certain_calls(module, helper):
+            for access in accesses_of(module.callee(inner)):
+                path = _path_argument(module, inner, access)
+                if path is None or _action(view, inner, access) != "read" or _may_be_absent(view, inner, path):
+                    continue
+                for parameter, (*_, last) in arguments.items():
+                    uses = (use for node in readers_of(module, parameter) for use in uses_of(module, node))
+                    if view.evaluate(path)[1] & module.evaluate(last)[1] and all(map(_writes_nothing, uses)):
+                        self._add_read(view, call, path, last)
+                        break
+
+    def _add_read(self, module: Module, call: Node, argument: Node, cited: Node) -> None:
         value, literals = module.evaluate(argument)
         is_anchored = value.startswith(ROOT)
         if not _RELATIVE_PATH.fullmatch(value.removeprefix(ROOT).lstrip("/" * is_anchored)):
             return
         uses = {literal: uses_of(module, literal) for literal in literals}
-        self.explained.update(module.end_in_file(each) for each in literals if all(map(_writes_nothing, uses[each])))
+        for literal in literals:
+            if all(_writes_nothing(use) or use.label == module.callee(call) for use in uses[literal]):
+                self.explained.add(module.end_in_file(literal))
         if (self._changes_folder and not is_anchored) or _may_be_absent(module, call, argument):
             return
         last = max(literals, key=lambda literal: (value.endswith(module.value(literal)), literal.start_byte))
         variables = (use for use in uses[last] if use.node.type == "identifier")
-        defined = module.assigned(argument) if argument.type == "identifier" else None
+        defined = module.assigned(cited) if cited.type == "identifier" else None
         content = last.named_children[1:-1]
         read = PathRead(
-            module.span(argument),
+            module.span(cited),
             _normal(value),
             is_anchored,
             defined_at=module.span(defined) if defined else None,

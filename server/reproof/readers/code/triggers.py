@@ -17,7 +17,7 @@ from reproof.syntax.skim import Skim, occurrences
 
 _NAMES = FUNCTION_NAMES | hub.FUNCTION_NAMES | COMMAND_RUNNERS
 _PLACE_HINTS = (
-    re.compile(r"/(?:home|Users|Volumes|mnt|media|content|cygdrive)"),
+    re.compile(f"/(?:home|Users|Volumes|mnt|media|content|cygdrive|{'|'.join(addresses.CLUSTER_FOLDERS)})"),
     re.compile(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|resolve|archive)/))"),
     re.compile(r"~[a-z][\w-]+/"),
 )
@@ -34,6 +34,8 @@ _ARGUMENT_TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][
 _KEYWORD = re.compile(rf"{_BLANKS}(\w+)\s*=(?!=)")
 _ASSIGNS = re.compile(r"[ \t]*+(?::[^=\n]++)?=(?!=)")
 _LAST_DEFINITION = re.compile(r"(?s:.*)\n(?:def |async def |(class ))")
+_NAME = re.compile(r"\w+")
+_NOT_A_PLAIN_CALL = re.compile(r"(?:[\w.]|def )\Z")
 _LONGEST_CALL = 2000
 
 
@@ -64,6 +66,7 @@ class Triggers:
         self._is_literal: dict[int, bool] = {}
         self.calls: list[int] = []
         self.commands: list[int] = []
+        helpers = set()
         self.strings = [at for hint in _PLACE_HINTS for at in self._places(hint)]
         for at, written in self._candidates():
             skim.check_time()
@@ -72,6 +75,24 @@ class Triggers:
                 self.commands += [at] if callee.startswith(("os.", "subprocess.")) else []
             elif self._may_matter(at, callee) and skim.is_code(at):
                 self.calls.append(at)
+            if any(access.action in ("read", "open") for access in accesses_of(callee)):
+                helpers.add(self._function_before(at))
+        self.helper_calls = [at for name in helpers if name for at in self._calls_with_literals(name)]
+        """Calls of the module's own functions that may read a path. These need the whole module."""
+
+    def _function_before(self, at: int) -> str | None:
+        found = _LAST_DEFINITION.match(self._text, 0, at)
+        name = _NAME.match(self._text, found.end() if found else 4 * self._text.startswith("def "))
+        return name[0] if name and not (found and found[1]) and not name[0].startswith("test_") else None
+
+    def _calls_with_literals(self, name: str) -> Iterator[int]:
+        for start in occurrences(self._text, name + "("):
+            self._skim.check_time()
+            if not _NOT_A_PLAIN_CALL.search(self._text, max(0, start - 4), start):
+                starts = self._argument_starts(at := start + len(name))
+                values = (found.end() if (found := _KEYWORD.match(self._text, each)) else each for each in starts)
+                if any(map(self._may_be_literal, values)) and self._skim.is_code(at):
+                    yield at
 
     def _candidates(self) -> Iterator[tuple[int, str]]:
         yield from calls_named(self._text, _NAMES)

@@ -44,7 +44,7 @@ def uses_of(module: Module, literal: Node) -> list[Use]:
         for use in _ends(module, pending.pop()):
             uses.append(use)
             if use.kind == "name" and use.node.type == "identifier":
-                readers = [node for node in _readers_of(module, use.node) if node not in seen]
+                readers = [node for node in readers_of(module, use.node) if node not in seen]
                 seen.update(readers)
                 pending += readers
     return [*uses, Use("elsewhere", "", literal)] if pending else uses
@@ -97,7 +97,7 @@ def _named(label: str, node: Node) -> Use:
     return Use("message" if _MESSAGE_NAME.fullmatch(label) else "name", label, node)
 
 
-def _readers_of(module: Module, target: Node) -> Iterator[Node]:
+def readers_of(module: Module, target: Node) -> Iterator[Node]:
     scope = module.bindings_of(target)[0]
     for node in module.mentions(module.text(target)):
         is_inside = scope.start_byte <= node.start_byte < scope.end_byte

@@ -15,7 +15,8 @@ from reproof.model import paths
 from reproof.model.facts.commands import Location
 
 TOP = "/~/checkout"
-_MOST_FOLDERS = 24
+_MOST_FOLDERS = 12
+_DEEPEST = 16
 _LONGEST_PATH = 400
 
 
@@ -122,7 +123,10 @@ class Disk:
         made = [folder for folder in entered if self._mount_of(folder) not in (None, TOP)]
         if made and self._mount_of(made[0]) not in map(self._mount_of, self.here):
             entered = made[:1]
-        self.move(entered[:_MOST_FOLDERS])
+        if entered[0].count("/") > _DEEPEST:
+            self.get_lost()
+            return
+        self.move([folder for folder in entered if folder.count("/") <= _DEEPEST][:_MOST_FOLDERS])
         self.elsewhere = []
 
     def move(self, folders: list[str]) -> None:

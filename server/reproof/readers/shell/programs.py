@@ -35,8 +35,8 @@ _TOOLS = names(
 )
 _INERT = names(
     "echo printf ls cat pwd set unset exit true false rm rmdir chmod chown grep sed awk find head tail sort wc which"
-    " sleep date diff jq tree du df apt apt-get apk yum dnf brew choco useradd groupadd adduser fi done esac for case"
-    " } ) : trap shift return read cut tr xargs nvidia-smi npm node yarn gpg zip sha256sum md5sum ldconfig deactivate"
+    " sleep date diff jq tree du df apt apt-get apk yum dnf brew choco useradd groupadd adduser for case"
+    " ) : trap shift return read cut tr xargs nvidia-smi npm node yarn gpg zip sha256sum md5sum ldconfig deactivate"
 )
 _CHORE = re.compile(r"(?i)(?:.*[-_])?(?:lint|linters?|linting|format|fmt|style|codestyle|release|publish|pre-?commit)")
 _CHORE_FOLDER = re.compile(r"(?:\./)?(?:\.github|\.?ci|\.circleci)/(?!.*(?:test|install))")

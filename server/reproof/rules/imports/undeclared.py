@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from reproof.model import paths
-from reproof.model.facts.code import Import, Imports, Outputs
+from reproof.model.facts.code import Import, Imports, LooksLikeEnvironment, Outputs
 from reproof.model.facts.commands import Install
-from reproof.model.facts.dependencies import Dependency, Link
+from reproof.model.facts.dependencies import Dependency, Link, RequirementsFile
 from reproof.model.finding import Hit
 from reproof.model.tree import Tree
 from reproof.project import import_names
@@ -16,7 +16,7 @@ from reproof.project.declared import Declared, declared_by
 from reproof.project.import_names import STANDARD, normal
 from reproof.project.modules import Modules
 from reproof.project.view import Project, derived
-from reproof.rules.registry import rule
+from reproof.rules.registry import needs, rule
 
 # Each of these is there wherever the code can run at all, because its host or its installer brings it.
 _HOSTED = frozenset(
@@ -62,6 +62,12 @@ _SIDE_FOLDERS = frozenset(
     | {"tools", "scripts", "demo", "demos", "tutorials"}
 )
 _MOST_RELATED = 5
+
+
+@needs("conda")
+def _environments_by_content(project: Project) -> Iterator[str]:
+    """A conda file such as `scripts/tide.yml` declares packages as much as one with a usual name."""
+    return (path for (path,) in project.all(LooksLikeEnvironment) if not project.of(path, RequirementsFile))
 
 
 @rule("undeclared-import")

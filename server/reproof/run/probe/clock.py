@@ -6,6 +6,7 @@ also holds here.
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 import time
@@ -32,11 +33,26 @@ _VARIANTS = (
 )
 # These wait on the operating system, and would hang or spin on a clock that stands still.
 _SCHEDULERS = frozenset(
-    {"asyncio", "concurrent", "multiprocessing", "queue", "selectors", "socket", "ssl", "subprocess", "threading"}
+    {
+        "asyncio",
+        "concurrent",
+        "multiprocessing",
+        "queue",
+        "sched",
+        "selectors",
+        "socket",
+        "ssl",
+        "subprocess",
+        "threading",
+    }
     | {"anyio", "gevent", "tornado", "trio", "twisted", "zmq"}
 )
 _ORIGINS = {"monotonic": 5_000 * _SECOND, "perf_counter": 5_000 * _SECOND, "process_time": 0, "thread_time": 0}
+_LOOP_ORIGIN = 10**9 * _SECOND
+_SPINNING_READS = 20_000
 _real_now = time.time_ns
+_last_variant = [0]
+_follows_varied: dict[object, int] = {}
 
 
 def install() -> None:
@@ -51,7 +67,9 @@ def install() -> None:
     replace(time, "strftime", lambda real, pattern, *moment: real(pattern, *(moment or [time.localtime()])))
     replace(time, "sleep", _sleep)
     replace(os, "times", _process_times)
+    vars(builtins)["__reproof_now__"] = _spelt_out
     after_import("datetime", _patch_datetime)
+    after_import("asyncio.base_events", _patch_event_loop)
     after_import("threading", lambda module: replace(module.Condition, "wait", _wait))
     after_import("tarfile", lambda module: replace(module.TarFile, "gettarinfo", _tar_entry))
     after_import("zipfile", _patch_zipfile)
@@ -64,6 +82,12 @@ def read(origin: int) -> int:
     reads = strand.clock_reads[place] = strand.clock_reads.get(place, 0) + 1
     # Ticks shrink, so that a loop which checks a deadline does not race past it.
     strand.ticked += max(_TICK // reads**2, _SHORTEST_TICK)
+    if reads == 1:
+        _follows_varied[place] = _last_variant[0]
+    _last_variant[0] = variant
+    if reads > _SPINNING_READS and plan.sites:
+        # A busy wait would last months if only its deadline, or only its own clock, were moved.
+        variant = 0 if plan.backwards else variant or _follows_varied[place]
     if not variant:
         return origin + strand.waited + strand.ticked
     lap, index = divmod(variant - 1, len(_VARIANTS))
@@ -121,6 +145,29 @@ def _patch_datetime(module: Any) -> None:
     for owner, method in ((module.datetime, now), (module.datetime, utcnow), (module.date, today)):
         gc.get_referents(vars(owner))[0][method.__name__] = classmethod(method)
     (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+
+
+def _spelt_out(word: str) -> str:
+    """NumPy reads the clock in C when it parses `now` or `today`, so a rewritten copy gives it the instant."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime()) if word == "now" else time.strftime("%Y-%m-%d")
+
+
+def _patch_event_loop(module: Any) -> None:
+    """The project sees a pinned `loop.time()`, far from the real one, so its deadlines can be told and converted."""
+    ahead = [0.0]
+
+    def loop_time(real: Any, loop: Any) -> Any:
+        if calling_package():
+            return real(loop)
+        pinned = read(_LOOP_ORIGIN) / _SECOND
+        ahead[0] = pinned - real(loop)
+        return pinned
+
+    def call_at(real: Any, loop: Any, when: float, *args: Any, **options: Any) -> Any:
+        return real(loop, when - ahead[0] if when > _LOOP_ORIGIN / _SECOND / 2 else when, *args, **options)
+
+    replace(module.BaseEventLoop, "time", loop_time)
+    replace(module.BaseEventLoop, "call_at", call_at)
 
 
 def _is_fresh(modified: float) -> bool:

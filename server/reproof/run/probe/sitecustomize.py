@@ -53,5 +53,7 @@ def _chain() -> None:
 
 if __name__ == "sitecustomize":
     SourceFileLoader.source_to_code = _compile_once  # type: ignore[method-assign, assignment]
-    __import__("_reproof_probe.start").start.start(os.path.join(os.path.dirname(_HERE), "run"))
+    # The plain run has no plan. It only fills the store of bytecode.
+    if os.path.exists(_plan := os.path.join(os.path.dirname(_HERE), "run", "plan")):
+        __import__("_reproof_probe.start").start.start(_plan)
     _chain()

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def start(folder: str) -> None:
-    with open(os.path.join(folder, "plan"), "rb") as file:
+def start(plan_file: str) -> None:
+    with open(plan_file, "rb") as file:
         vars(plan).update(marshal.load(file))
     _prefer_the_copy()
     for part in (strands, clock, entropy, listing, scheduling, hashing, lines):

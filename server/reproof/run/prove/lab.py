@@ -150,7 +150,8 @@ class Lab:
         folder = self.workspace.folder(f"run-{number}" if is_sandboxed else "run")
         project = self._fresh_copy(folder, plan)
         before = stamps_in(project)
-        self._write_plan(folder / "plan", plan)
+        if not plan.plain:
+            self._write_plan(folder / "plan", plan)
         result = self.workspace.run(
             ["/bin/sh", "-c", _USE_UP_PIDS, "sh", str(number), *self._words] if is_sandboxed else self._words,
             log=f"run-{number}",
@@ -201,11 +202,10 @@ class Lab:
     def _variables_for(self, plan: Plan) -> Mapping[str, str]:
         variables = environment.child_environment(self._inside / "home", self._inside / "tmp")
         variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUSERBASE": environment.user_base(), **self._variables}
-        if not plan.plain:
-            search_path = filter(None, [str(self.workspace.root / "probe"), variables.get("PYTHONPATH")])
-            variables["PYTHONPATH"] = os.pathsep.join(search_path)
-            if "PYTHONHASHSEED" not in variables:
-                variables |= dict.fromkeys(("PYTHONHASHSEED", "REPROOF_HASH_SEED"), str(plan.hash_seed))
+        search_path = filter(None, [str(self.workspace.root / "probe"), variables.get("PYTHONPATH")])
+        variables["PYTHONPATH"] = os.pathsep.join(search_path)
+        if not plan.plain and "PYTHONHASHSEED" not in variables:
+            variables |= dict.fromkeys(("PYTHONHASHSEED", "REPROOF_HASH_SEED"), str(plan.hash_seed))
         return variables
 
 

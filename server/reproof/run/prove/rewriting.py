@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Wrap = tuple[str, "Node"]
 
-_SET, _FACTORY, _LEND = "__reproof_set__", "__reproof_factory__", "__reproof_lend__"
+_SET, _FACTORY, _LEND, _NOW = "__reproof_set__", "__reproof_factory__", "__reproof_lend__", "__reproof_now__"
 _SET_TYPES = frozenset({"set", "frozenset"})
 _SET_METHODS = frozenset({"union", "intersection", "difference", "symmetric_difference"})
 _TAKES_A_FACTORY = frozenset({"defaultdict", "field", "Field", "Factory", "map", "apply", "agg", "aggregate"})
@@ -40,7 +40,7 @@ def with_watched_sets(data: bytes) -> tuple[bytes, bool]:
 
 
 def with_lent_functions(data: bytes, cited: Iterable[Span]) -> bytes:
-    """Where a finding cites a function that is handed on rather than called, credit its calls to that line."""
+    """Make a site of each cited place that would be none: a function that is handed on, or NumPy's `now`."""
     try:
         text, encoding = _decoded(data)
         root = parse(text)
@@ -52,6 +52,10 @@ def with_lent_functions(data: bytes, cited: Iterable[Span]) -> bytes:
         node = root.descendant_for_byte_range(start, end)
         if node and node.type in ("identifier", "attribute") and _is_handed_on(node):
             wraps.append((_LEND, node))
+        while node and node.type in ("identifier", "attribute"):
+            node = node.parent
+        if node and node.type == "call" and _callee(text, node) == "datetime64":
+            wraps += [(_NOW, word) for word in _arguments(node) if source_of(text, word)[1:-1] in ("now", "today")]
     return _wrapped(text, wraps).encode(encoding) if wraps else data
 
 

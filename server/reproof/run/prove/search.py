@@ -19,6 +19,7 @@ _CLOSING_CONTROLS = 2
 # An unseeded draw may be a coin toss, and a set of two strings has two orders: each variant misses half the time.
 _VARIANTS_FOR_A_COIN = 12
 _SEEDS_FOR_A_PAIR = 24
+_CHEAP_SECONDS = 1.0
 _MOST_LINES = 25
 _HASH = "hash-seed"
 
@@ -240,7 +241,8 @@ class Search:
         return group
 
     def _variants_for(self, suspects: Iterable[str | Site]) -> int:
-        own_draws = {site for site in self.trace.live_in("random") if site.path}
+        is_cheap = self._lab.run(self._control).result.seconds < _CHEAP_SECONDS
+        own_draws = {site for site in self.trace.live_in("random") if site.path and (is_cheap or self._is_wanted(site))}
         may_be_a_coin = own_draws and any(suspect == "random" or suspect in own_draws for suspect in suspects)
         return max(self.variants, _VARIANTS_FOR_A_COIN if may_be_a_coin else 0)
 

@@ -1,0 +1,64 @@
+"""Builds the .vsix, and runs the tests in vscode-extension/test against it."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.editors.tools import install, on_path, unavailable, version_of
+from tests.lsp.driver import HOME_PATH, PROJECT
+from tests.support import REPOSITORY, notebook, repository
+
+pytestmark = [pytest.mark.editor, pytest.mark.xdist_group("vscode")]
+
+EXTENSION = REPOSITORY / "vscode-extension"
+FILES = PROJECT | {
+    "pyproject.toml": PROJECT["pyproject.toml"].replace("[]", '["sklearn"]'),
+    ".gitignore": "*.log\r\n",
+    "README.md": "# Demo\n\nThe output is deterministic.\n",
+    "main.py": "import time\n\nprint(time.time())\n",
+    "study.ipynb": notebook("x = 1", f"data = open({HOME_PATH})"),
+    # A server that the workspace chooses. It leaves a trace, and must not start before the workspace is trusted.
+    ".vscode/settings.json": '{"reproof.path": "tools/reproof"}\n',
+    "tools/reproof": f'#!/bin/sh\n: > "$TEST_FOLDER/started"\nexec "{sys.executable}" -P -m reproof "$@"\n',
+}
+
+
+def run(*command, **options):
+    result = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True, timeout=900, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def vsix(tmp_path_factory):
+    if sys.platform == "win32" or version_of(on_path("node")) < (20, 19):
+        unavailable("the VS Code tests need Node 20.19 or later, on Linux or macOS")
+    if not (EXTENSION / "node_modules").exists():
+        result = subprocess.run([on_path("npm"), "ci", "--no-audit", "--no-fund"], cwd=EXTENSION, capture_output=True)
+        if result.returncode:
+            unavailable(f"npm could not install the extension's libraries: {result.stderr.decode()[-300:]}")
+    path = tmp_path_factory.mktemp("extension") / "reproof.vsix"
+    run("npm", "run", "build:tests")
+    run("node", "scripts/package.mjs", path, env=os.environ | {"PYTHON": sys.executable})
+    return path
+
+
+def node_test(name, folder, **provided):
+    provided |= {"TEST_FOLDER": folder, "TEST_PYTHON": sys.executable}
+    env = os.environ | {key: str(value) for key, value in provided.items()}
+    run("node", "--test", "--test-reporter=spec", f"build/{name}.test.js", env=env)
+
+
+def test_finding_and_installing_the_server(vsix, tmp_path):
+    with zipfile.ZipFile(vsix) as archive:
+        [wheel] = [archive.extract(name, tmp_path) for name in archive.namelist() if name.endswith(".whl")]
+    node_test("discovery", tmp_path, WHEEL=wheel)
+
+
+def test_vs_code_straight_after_installing(vsix, tmp_path):
+    chromium = on_path("chromium", "chromium-browser", "google-chrome")
+    prefix = install("code-server", "code-server=4.114.0")
+    (repository(tmp_path / "project", FILES) / "tools/reproof").chmod(0o755)
+    node_test("editor", tmp_path, VSIX=vsix, CHROMIUM=chromium, CODE_SERVER_PREFIX=prefix)

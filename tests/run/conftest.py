@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.run.helpers")
+
+
+@pytest.fixture(autouse=True)
+def workspaces(tmp_path_factory, monkeypatch):
+    """The folder that workspaces go to. No installer setting of this machine reaches a test."""
+    folder = tmp_path_factory.mktemp("tmp")
+    monkeypatch.setenv("TMPDIR", str(folder))
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "project"

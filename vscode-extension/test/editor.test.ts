@@ -1,0 +1,164 @@
+/** A new user's first minutes, in one window. test_vscode.py makes the project, and each test builds on the last. */
+
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, before, describe, it } from "node:test";
+
+import { provided, Workbench } from "./workbench";
+
+const HOME = provided("TEST_FOLDER");
+const PROJECT = path.join(HOME, "project");
+const PROBLEM = ".markers-panel .monaco-list-row";
+const TEXT = ".editor-instance .view-lines";
+const ORIGINAL = "*.log\r\n";
+
+const gitignore = () => readFileSync(path.join(PROJECT, ".gitignore"), "utf8");
+const workspaceServerStarted = () => existsSync(path.join(HOME, "started"));
+
+describe("VS Code with no reproof on PATH", () => {
+  let code: Workbench;
+  let hasFailed = false;
+
+  /** After one failure the window is in an unknown state, and the rest would only wait for their timeouts. */
+  function step(name: string, body: () => Promise<void>): void {
+    it(name, async () => {
+      assert.ok(!hasFailed, "an earlier step failed");
+      await body().catch(async (error: unknown) => {
+        hasFailed = true;
+        await code.page.screenshot({ path: path.join(HOME, "failure.png") });
+        throw error;
+      });
+    });
+  }
+
+  before(async () => {
+    code = await Workbench.open(HOME, PROJECT);
+  });
+  after(() => code.close());
+
+  step("installs its own server in an untrusted workspace, and shows the counts", async () => {
+    await (await code.see(".monaco-dialog-box .monaco-button", "No, I don't trust")).click();
+    assert.match(await code.firstStatus(), /\d errors?, \d warnings?/);
+    assert.ok(!workspaceServerStarted());
+  });
+
+  step("lists the findings of files that are not open", async () => {
+    await code.command("View: Focus Problems");
+    await code.page.locator(".viewpane-filter input").first().fill("RC101");
+    await code.see(PROBLEM, /3\.9.*reproof.*RC101/);
+  });
+
+  step("shows a squiggle and its hover in pyproject.toml", async () => {
+    await code.openFile("pyproject.toml", 5, 20);
+    await code.see(".editor-instance .squiggly-error");
+    assert.match(await (await code.hover("Next action")).innerText(), /RC212[^]*scikit-learn/);
+    await code.page.keyboard.press("Escape");
+  });
+
+  step("shows a squiggle in a notebook cell, which follows typing", async () => {
+    await code.openFile("study.ipynb");
+    const cell = await code.see(".notebookOverlay .code-cell-row:has(.squiggly-warning)", "/home/alice");
+    await cell.locator(".view-line").click();
+    await code.page.keyboard.press("End");
+    await code.page.keyboard.insertText("  # reproof: ignore[RC120]");
+    await code.page.locator(".notebookOverlay .squiggly-warning").first().waitFor({ state: "detached" });
+    await code.command("File: Revert File");
+  });
+
+  step("refuses the quick fix on a dirty buffer", async () => {
+    await code.openFile(".gitignore", 2);
+    await code.page.keyboard.insertText("*.tmp");
+    await code.see(".tab.dirty", ".gitignore");
+    await code.page.keyboard.press("Control+Home");
+    await code.quickFixes();
+    await code.page.keyboard.press("Enter");
+    await code.message("save or reload first");
+    assert.equal(gitignore(), ORIGINAL);
+    await code.command("File: Revert File");
+    await code.seeNo(".tab.dirty", ".gitignore");
+  });
+
+  step("applies the quick fix, keeping CRLF, and undoes it", async () => {
+    await code.command("reproof: Rescan");
+    await code.status(/\d errors?/);
+    await code.openFile(".gitignore", 1);
+    await code.quickFixes();
+    await code.page.keyboard.press("Enter");
+    await code.see(TEXT, ".venv/");
+    assert.match(gitignore(), /^\*\.log\r\n(.*\r\n)*\.venv\/\r\n(.*\r\n)*$/);
+    await code.command("reproof: Undo the Last Fix");
+    await code.seeNo(TEXT, ".venv/");
+    assert.equal(gitignore(), ORIGINAL);
+  });
+
+  step("follows a setting and a deleted file at once", async () => {
+    await code.see(PROBLEM, "RC101");
+    const settings = path.join(PROJECT, ".vscode/settings.json");
+    const saved = readFileSync(settings, "utf8");
+    writeFileSync(settings, JSON.stringify({ ...(JSON.parse(saved) as object), "reproof.ignore": ["RC101"] }));
+    await code.seeNo(PROBLEM, "RC101");
+    writeFileSync(settings, saved);
+    await code.see(PROBLEM, "RC101");
+    rmSync(path.join(PROJECT, ".python-version"));
+    await code.seeNo(PROBLEM, "RC101");
+  });
+
+  step("counts a coverage gap in the status bar", async () => {
+    mkdirSync(path.join(PROJECT, "drafts"));
+    writeFileSync(path.join(PROJECT, "drafts/broken.ipynb"), "{");
+    await code.status("1 coverage gap");
+  });
+
+  step("opens the report and a rule's page", async () => {
+    await code.command("reproof: Show the Report");
+    await code.preview("reproof report");
+    await code.command("reproof: Explain a Rule");
+    await code.see(".quick-input-title", "Explain a rule");
+    await code.choose("RC140", "RC140");
+    await code.preview("RC140");
+    await code.command("View: Close All Editors");
+  });
+
+  step("offers nothing that runs the project until it is trusted", async () => {
+    await code.search(">reproof: ", "reproof:");
+    const offered = await code.page.locator(".quick-input-list").innerText();
+    assert.match(offered, /Restart the Server/);
+    assert.doesNotMatch(offered, /Prove|Reproduce/);
+    assert.ok(!workspaceServerStarted());
+    await code.page.keyboard.press("Escape");
+
+    await code.command("Workspaces: Manage Workspace Trust");
+    await (await code.see(".workspace-trust-editor .monaco-button", /^Trust$/)).click();
+    await code.seeNo('[id="status.workspaceTrust"]');
+    await code.command("View: Close All Editors");
+  });
+
+  step("proves a finding with the workspace's server, and shows the result in the hover", async () => {
+    await code.command("reproof: Prove by Running a Command");
+    await code.see(".quick-input-title", "Prove");
+    await code.page.locator(".quick-input-widget input").fill(`"${provided("TEST_PYTHON")}" main.py`);
+    await code.page.keyboard.press("Enter");
+    await code.see(".terminal-wrapper, .xterm-rows", /exit code: 2/);
+    assert.ok(workspaceServerStarted());
+    await code.status(/\d errors?/);
+    await code.openFile("main.py", 3, 10);
+    await code.hover("confirmed by running");
+  });
+
+  step("starts the command line to reproduce the install", async () => {
+    await code.command("reproof: Reproduce the Install");
+    await code.see(".quick-input-title", "Reproduce");
+    await code.choose("without", "Install without the network");
+    await code.see(".xterm-rows", /PARTIAL|NOT_ATTEMPTED|FAIL/);
+  });
+
+  step("restarts, and shows the logs", async () => {
+    await code.command("reproof: Show Logs");
+    await code.command("Output: Clear Output");
+    await code.seeNo(".panel .view-lines", "Starting");
+    await code.command("reproof: Restart the Server");
+    await code.see(".panel .view-lines", "Starting");
+    await code.status(/\d errors?/);
+  });
+});
