@@ -39,9 +39,17 @@ def constant_drift(project: Project) -> Iterator[Hit]:
         ]
         if usual:
             count, values, index = max(usual)
-            worded = {"found": _shown(odd), "usual": _shown(values), "odd": odd[index], "expected": values[index]}
             for at in spans:
-                yield Hit(at, related={"usual": places[values][:_CITED]}, key=_shown(odd), count=count, **worded)
+                yield Hit(
+                    at,
+                    related={"usual": places[values][:_CITED]},
+                    key=_shown(odd),
+                    count=count,
+                    found=_shown(odd),
+                    usual=_shown(values),
+                    odd=odd[index],
+                    expected=values[index],
+                )
 
 
 @lru_cache(maxsize=1 << 16)

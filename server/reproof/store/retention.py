@@ -33,7 +33,7 @@ class Policy(NamedTuple):
     """How long files of a kind are kept, and how many of them in one project."""
 
     days: int
-    count: int | None = None
+    most: int | None = None
 
 
 # When the state folder is too large, kinds give way in this order.
@@ -154,8 +154,8 @@ def clean_if_due() -> None:
 
 
 def _is_expired(file: Registered, rank: int) -> bool:
-    days, count = POLICIES[file.kind]
-    return time.time() - file.modified > days * _DAY or (count is not None and rank > count)
+    days, most = POLICIES[file.kind]
+    return time.time() - file.modified > days * _DAY or (most is not None and rank > most)
 
 
 def _usable_rollbacks(rollbacks: Sequence[Rollback]) -> set[Rollback]:
