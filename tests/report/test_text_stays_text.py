@@ -15,7 +15,7 @@ from reproof.engine.scanner import Scanner
 from reproof.model.finding import Proof
 from reproof.report.card import finding_card, rule_card
 from reproof.report.escaping import for_markdown
-from reproof.report.github import annotations
+from reproof.report.github import workflow_commands
 from reproof.report.markdown import report_markdown
 from reproof.report.style import Style
 from reproof.report.terminal import report_text
@@ -73,7 +73,7 @@ def shown(text):
         rules = [report.settings.catalog[finding.code] for finding in report.findings]
         cards = [finding_card(*pair, lambda at: "file:///a", text) for pair in zip(report.findings, rules, strict=True)]
         documents = [report_markdown(report), rule_card(rules[1]), *cards]
-        return documents, list(report_text(report, Style(), verbose=True)), list(annotations(report))
+        return documents, list(report_text(report, Style(), verbose=True)), list(workflow_commands(report))
 
 
 @seed(1)

@@ -60,9 +60,9 @@ def publish(report: Report, arguments: argparse.Namespace, closing: Iterable[str
 
 def _for_services(report: Report, name: str) -> str:
     if name == "github":
-        from reproof.report.github import annotations
+        from reproof.report.github import workflow_commands
 
-        return "".join(line + "\n" for line in annotations(report))
+        return "".join(line + "\n" for line in workflow_commands(report))
     from reproof.report.sarif import sarif
 
     log = sarif(report.findings, report.settings.catalog, report.gaps, has_baseline=report.has_baseline)

@@ -10,7 +10,7 @@ from reproof.report.escaping import for_terminal
 _COMMANDS = {"error": "error", "warning": "warning", "info": "notice"}
 
 
-def annotations(report: Report) -> Iterator[str]:
+def workflow_commands(report: Report) -> Iterator[str]:
     # GitHub counts paths from the top of the repository.
     prefix = report.project.tree.ignores.prefix
     for finding in report.findings:

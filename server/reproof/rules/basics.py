@@ -30,7 +30,7 @@ def no_readme(project: Project) -> Iterator[Hit]:
 
 @rule("no-python-version")
 def no_python_version(project: Project) -> Iterator[Hit]:
-    if project.all(PythonRange) or project.all(PythonPin):
+    if any(project.all(kind) for kind in (PythonRange, PythonPin)):
         return
     if not any(_MAY_DECLARE_PYTHON.fullmatch(paths.name_of(path)) for path in project.unread):
         yield Hit(project.anchor())

@@ -1,4 +1,4 @@
-"""Values of the wrong type. A node gives nothing for what it is not, so without this check they would pass unnoticed."""
+"""Values of the wrong type. A node gives nothing for what it is not, so unchecked they would pass unnoticed."""
 
 from __future__ import annotations
 
