@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from functools import lru_cache, reduce
 from typing import TYPE_CHECKING
 
+from reproof.model import paths
 from reproof.model.facts.versions import PythonRange
 from reproof.project.view import Project, derived
 
 if TYPE_CHECKING:
     from packaging.ranges import VersionRange
 
+_MAY_DECLARE_PYTHON = re.compile(r"(?i).*\.(toml|cfg|ini|ya?ml)|setup\.py|pipfile|\.python-version|.*dockerfile.*")
 _SELECTION = re.compile(
     r"(?:c?python[-@]?|pypy[-@]?|graalpy[-@]?)?(\d+(?:\.\d+){0,2})(?:\.[x*])?(?:(?:a|b|rc)\d+)?t?(?:[-+].*)?",
     re.IGNORECASE,
@@ -59,3 +61,8 @@ def excluding(ranges: Iterable[PythonRange], pin: str) -> PythonRange | None:
     if selected is None:
         return None
     return next((declared for declared in ranges if not share_a_python(declared.specifiers, (selected,))), None)
+
+
+def were_all_read(project: Project) -> bool:
+    """Whether every file that could declare a Python version was read in full."""
+    return not any(_MAY_DECLARE_PYTHON.fullmatch(paths.name_of(path)) for path in project.unread)

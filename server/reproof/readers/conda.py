@@ -12,6 +12,7 @@ from reproof.model.text import Source, Span
 from reproof.readers import requirements
 from reproof.readers.conda_packages import declare_conda
 from reproof.readers.declarations import Repeats, Section, entry_span, removal_of, stripped
+from reproof.readers.saved_form import rejected_yaml
 from reproof.syntax import constraints
 from reproof.syntax.tree import Node
 
@@ -32,6 +33,7 @@ def read(source: Source) -> Iterator[Fact]:
     # Helm charts and Ansible roles have a list of this name too, of tables.
     if not (root["channels"] or any(entry.string or entry["pip"] for entry in entries)) or "apiVersion" in root:
         return
+    yield from rejected_yaml(source)
     section = Section(kind=requirements.kind_of_file(source.path))
     yield RequirementsFile(Span.start_of(source.path), "conda", section.kind)
     repeats = Repeats(source)

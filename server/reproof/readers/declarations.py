@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from reproof.model.facts.common import Fact, ParseError
+from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import Dependency, EntryPoint, Include, InvalidRequirement, Kind, Link, RefKind
 from reproof.model.facts.versions import PythonRange
-from reproof.model.text import Source, Span, Text
+from reproof.model.text import Span, Text
 from reproof.syntax import requirement
 from reproof.syntax.requirement import InvalidRequirementError, normal_name
 from reproof.syntax.tree import Node
@@ -166,14 +166,3 @@ def entry_point(text: Text) -> Iterator[EntryPoint]:
     """The module in `module:object` or `name = module:object`."""
     if found := re.fullmatch(r"(?:[^=]*=)?\s*([^\W\d][\w.]*)\s*(?::[\w.\s]*)?(?:\[.*\])?\s*", text.text):
         yield EntryPoint(text.span(*found.span(1)), found[1])
-
-
-def rejected_encoding(source: Source, syntax: str, *, allows_mark: bool = False) -> Iterator[ParseError]:
-    """For a format that must be UTF-8. The text was still decoded, so its other facts stand."""
-    if source.encoding.startswith(("utf-16", "utf-32")):
-        detail = f"it is saved as {source.encoding[:6].upper()}, and must be UTF-8"
-        yield ParseError(Span.start_of(source.path), syntax, detail)
-    elif source.mark and not allows_mark:
-        yield ParseError(Span.start_of(source.path), syntax, "it starts with a byte order mark, which pip rejects")
-    elif source.encoding != "utf-8" and (found := re.search(r"[^\x00-\x7f]", source.text)):
-        yield ParseError(source.span(*found.span()), syntax, f"'{found[0]}' is not saved as UTF-8")

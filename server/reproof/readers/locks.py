@@ -10,6 +10,7 @@ from reproof.model import paths
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import UNKNOWN, Lock, LockedProject, LockedRequirement
 from reproof.model.text import Source, Span, Text
+from reproof.readers.saved_form import rejected_toml
 from reproof.syntax.requirement import NAME, link_of, normal_extras, normal_name
 
 Table = dict[str, Any]
@@ -23,6 +24,8 @@ def read(source: Source) -> Iterator[Fact]:
     name = paths.name_of(source.path).lower()
     tool = "pylock" if name.startswith("pylock") else "conda-lock" if "conda-lock" in name else name.partition(".")[0]
     empty = Lock(Span.start_of(source.path), "pipenv" if tool == "pipfile" else tool, ())
+    if empty.tool in ("uv", "poetry", "pdm", "pylock"):
+        yield from rejected_toml(source)
     try:
         lock = _READERS[empty.tool](source, empty)
     except Exception:

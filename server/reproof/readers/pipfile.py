@@ -9,7 +9,8 @@ from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import Index, InvalidRequirement, Manager
 from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Source, Span
-from reproof.readers.declarations import RUNTIME, Section, entry_span, rejected_encoding, table_link
+from reproof.readers.declarations import RUNTIME, Section, entry_span, table_link
+from reproof.readers.saved_form import rejected_toml
 from reproof.syntax import toml
 from reproof.syntax.requirement import all_of, link_of, normal_extras, normal_name, normal_specifier
 from reproof.syntax.tree import Node
@@ -20,7 +21,7 @@ _MARKER_KEY = re.compile(r"os_name|sys_platform|platform_\w+|python_(?:full_)?ve
 
 def read(source: Source) -> Iterator[Fact]:
     yield Manager(Span.start_of(source.path), "pipenv", manages=True)
-    yield from rejected_encoding(source, "TOML", allows_mark=True)
+    yield from rejected_toml(source)
     root = toml.parse(source)
     for category, packages in root.items():
         if category not in _SETTINGS:

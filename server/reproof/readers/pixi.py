@@ -8,7 +8,8 @@ from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import UNKNOWN, Include, Index, Manager
 from reproof.model.text import Source
 from reproof.readers.conda_packages import conda_dependency, conda_python
-from reproof.readers.declarations import Section, entry_span, rejected_encoding, table_link
+from reproof.readers.declarations import Section, entry_span, table_link
+from reproof.readers.saved_form import rejected_toml
 from reproof.syntax import toml
 from reproof.syntax.requirement import normal_specifier
 from reproof.syntax.tree import Node
@@ -18,7 +19,7 @@ _SYSTEMS = {"linux": 'sys_platform == "linux"', "osx": 'sys_platform == "darwin"
 
 
 def read(source: Source) -> Iterator[Fact]:
-    yield from rejected_encoding(source, "TOML", allows_mark=True)
+    yield from rejected_toml(source)
     yield from read_table(toml.parse(source))
 
 

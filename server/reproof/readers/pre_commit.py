@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from reproof.model.facts.ci import HookRevision
 from reproof.model.facts.common import Fact
 from reproof.model.text import Source
+from reproof.readers.saved_form import rejected_yaml
 from reproof.readers.templated import misread_number
 from reproof.syntax import shapes, yaml
 
 
 def read(source: Source) -> Iterator[Fact]:
     root = yaml.parse(source)
+    yield from rejected_yaml(source)
     yield from () if root.is_list else shapes.misfits(root, {"repos": [{"repo": str, "rev": str, "hooks": [{}]}]})
     yield from misread_number(root["default_language_version"]["python"])
     for entry in (root["repos"] or root).elements():

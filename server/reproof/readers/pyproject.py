@@ -26,10 +26,10 @@ from reproof.readers.declarations import (
     declare_list,
     entry_point,
     python_range,
-    rejected_encoding,
     values_of,
     with_own_extras,
 )
+from reproof.readers.saved_form import rejected_toml
 from reproof.syntax import toml
 from reproof.syntax.requirement import normal_name
 from reproof.syntax.tree import Node
@@ -40,7 +40,7 @@ _PDM_MANAGING_KEYS = ("dev-dependencies", "scripts", "source", "resolution", "di
 
 
 def read(source: Source) -> Iterator[Fact]:
-    yield from rejected_encoding(source, "TOML")
+    yield from rejected_toml(source, allows_mark=False)
     root = toml.parse(source)
     project, tool = root["project"], root["tool"]
     name = normal_name((project["name"] or tool["poetry"]["name"]).string)

@@ -10,7 +10,8 @@ from reproof.model.facts.common import Fact, ParseError
 from reproof.model.facts.dependencies import Dependency, Include, Index, InvalidRequirement, Kind, RequirementsFile
 from reproof.model.text import Source, Span, Text
 from reproof.readers.conda_packages import declare_conda
-from reproof.readers.declarations import Repeats, Section, declare, rejected_encoding, stripped
+from reproof.readers.declarations import Repeats, Section, declare, stripped
+from reproof.readers.saved_form import rejected_encoding
 
 _INDEX_OPTIONS = ("--index-url", "--pypi-url", "--extra-index-url", "--find-links")
 _VALUE_OPTIONS = (
@@ -87,7 +88,14 @@ def read_list(source: Source) -> Iterator[Fact]:
     sources = tuple(re.findall(r"\S+\.in\b|\S*(?:pyproject\.toml|setup\.py|setup\.cfg)", command[1])) if command else ()
     yield RequirementsFile(at, "pip", section.kind, is_compiled, as_conda > 1 and not pins, sources)
     yield from _rejected_encoding(source)
-    yield from facts
+    yield from (_with_cause(source, fact) if isinstance(fact, InvalidRequirement) else fact for fact in facts)
+
+
+def _with_cause(source: Source, fault: InvalidRequirement) -> InvalidRequirement:
+    before = source.line(fault.at.line)[: fault.at.column - 1]
+    if (first := _LINE.match(before)) and first.end() < len(before):
+        return fault._replace(reason=f"pip takes the U+{ord(before[first.end()]):04X} before it for a line end")
+    return fault
 
 
 def _is_conda_list(source: Source) -> bool:

@@ -17,11 +17,11 @@ from reproof.readers.declarations import (
     declare,
     entry_point,
     python_range,
-    rejected_encoding,
     values_of,
     with_own_extras,
 )
 from reproof.readers.requirements import logical_lines
+from reproof.readers.saved_form import rejected_encoding
 from reproof.syntax import ini
 from reproof.syntax.requirement import normal_name
 from reproof.syntax.tree import ABSENT, Node

@@ -34,6 +34,10 @@ def read(source: Source) -> Iterator[Fact]:
     if not any(module in source.text for module in _PACKAGING_MODULES):
         return
     values = Values(source)
+    if python.parse(source).has_error:
+        from reproof.readers import syntax_check
+
+        yield from syntax_check.gaps(source)
     calls = [call for call in values.calls if values.callee(call) == "setup"]
     if not calls:
         yield Metadata(source.span(0, 0), "", None, builds=True, is_complete=False)

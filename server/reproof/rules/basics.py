@@ -10,6 +10,7 @@ from reproof.model.facts.common import ParseError
 from reproof.model.facts.versions import PythonPin, PythonRange
 from reproof.model.finding import Hit
 from reproof.model.tree import Tree
+from reproof.project import versions
 from reproof.project.artifacts import generated_artifacts
 from reproof.project.view import Project
 from reproof.rules.registry import rule
@@ -19,7 +20,6 @@ _CI_FILE = re.compile(
     r"|\.?(gitlab-ci|travis|appveyor|cirrus|drone|woodpecker|bitbucket-pipelines|cloudbuild|azure-pipelines.*)\.ya?ml"
     r"|Jenkinsfile"
 )
-_MAY_DECLARE_PYTHON = re.compile(r"(?i).*\.(toml|cfg|ini|ya?ml)|setup\.py|pipfile|\.python-version|.*dockerfile.*")
 
 
 @rule("no-readme")
@@ -32,7 +32,7 @@ def no_readme(project: Project) -> Iterator[Hit]:
 def no_python_version(project: Project) -> Iterator[Hit]:
     if any(project.all(kind) for kind in (PythonRange, PythonPin)):
         return
-    if not any(_MAY_DECLARE_PYTHON.fullmatch(paths.name_of(path)) for path in project.unread):
+    if versions.were_all_read(project):
         yield Hit(project.anchor())
 
 

@@ -22,7 +22,7 @@ def versions_agree(project: Project) -> Iterator[Hit]:
     declarations = [declared.at for declared in project.all(PythonRange) if declared.specifiers]
     declarations += [pin.at for pin in project.all(PythonPin) if versions.selected_by(pin.version)]
     checks = (pin_outside_range, automation_outside_range, requirements_conflict, unquoted_version)
-    if declarations and not any(True for check in checks for _ in check(project)):
+    if declarations and versions.were_all_read(project) and not any(True for check in checks for _ in check(project)):
         yield Hit(declarations[0], key="", count=len(set(declarations)))
 
 
