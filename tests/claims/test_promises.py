@@ -31,6 +31,15 @@ Determinism is guaranteed.
 This library guarantees determinism.
 Reports are generated deterministically.
 The program behaves deterministically.
+Raffle's output is entirely deterministic.
+All output is deterministic and sorted.
+The ticket order is deterministic.
+This script is deterministic: no clock, no network.
+`raffle` is deterministic.
+Pass `--seed 3`, and the draw is deterministic.
+The tool has deterministic output.
+It guarantees that the output is deterministic.
+Output order is stable and deterministic.
 """
 REPRODUCIBLE = """
 Every run is reproducible.
@@ -47,6 +56,12 @@ It generates reproducible reports.
 - Full reproducibility
 The pipeline ensures reproducibility.
 Reproducibility is built in.
+Every run can be reproduced exactly.
+The generated files are reproducible.
+Raffle writes reports that are reproducible.
+We guarantee that results are reproducible.
+- Reproducible: the same seed gives the same draw
+Runs are exactly repeatable.
 """
 SAME_OUTPUT = """
 The same input always gives the same output.
@@ -68,6 +83,15 @@ For a given seed, it draws the same numbers.
 Repeated runs yield exactly the same files.
 Every run prints the same thing.
 Each run writes the same bytes as the last.
+Rerunning the script reproduces the same numbers.
+Two runs with the same seed print identical tickets.
+The output is identical on every run.
+It always prints the same report.
+You always get the same answer.
+Given the same input, the program produces the same output.
+Running the same command again gives the same result.
+The report does not change from one run to the next.
+Outputs are bit-identical across runs.
 """
 NOT_PROMISES = """
 The output is not deterministic.
@@ -119,6 +143,19 @@ Reproducibility is important in science.
 See the notes on reproducibility.
 Use the same input format for each file.
 Unlike tools whose output is deterministic, Raffle surprises you.
+Raffle offers a lockfile to ensure repeatable installs.
+Pinned dependencies give reproducible builds.
+A Dockerfile provides a reproducible environment.
+- Simple, fast and reproducible data pre-processing
+`layout()` is deterministic.
+Results differ from run to run.
+Each run gives a different result.
+Don't expect the same output twice.
+The same seed does not give the same output on every machine.
+Raffle makes no promise that its output is reproducible.
+Our results can be reproduced with `main.py`.
+The output was deterministic until version 2.
+It solves deterministic optimal control problems.
 """
 
 
@@ -169,6 +206,13 @@ def test_the_range_is_the_sentence_across_lines_and_markup():
         ("tools/README.md", "The output is deterministic.\n"),
         ("docs/changelog.md", "The output is deterministic.\n"),
         ("docs/guide.md", "The transition is deterministic.\n"),
+        ("docs/guide/migration.md", "Seeding gives deterministic results.\n"),
+        ("docs/proposals/xep-0004.rst", "The output is reproducible.\n"),
+        ("docs/drawing.rst", "Positions come from the data, so the result is reproducible.\n"),
+        ("docs/agents.md", "This results in deterministic behavior.\n"),
+        ("docs/api.md", "## `spring_layout`\n\nThe output is deterministic.\n"),
+        ("docs/usage.md", "With the same seed, the output is reproducible:\n\n    draw(seed=1)\n"),
+        ("docs/reference/index.md", "- Deterministic ordering\n"),
     ],
 )
 def test_places_that_make_no_promise(path, text):
@@ -178,6 +222,16 @@ def test_places_that_make_no_promise(path, text):
 @pytest.mark.parametrize("path", ["README", "readme.txt", "README.rst", ".github/README.md", "doc/a/b.rst"])
 def test_places_that_do(path):
     assert len(claims("Raffle\n\nThe output is deterministic.\n", path)) == 1
+
+
+def test_a_page_about_guarantees_may_give_its_reasons():
+    assert len(claims("Raffle reads no clock, so the output is deterministic.\n", "docs/guarantees.md")) == 1
+
+
+def test_a_seed_earlier_in_the_paragraph_is_still_meant():
+    (claim,) = claims("There is a `--seed` option. The output is then deterministic.\n")
+
+    assert claim.given_seed
 
 
 def test_a_promise_about_a_seed_says_so():

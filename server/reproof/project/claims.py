@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 READER = "flow"
 
 _BUILD_SCRIPTS = ("setup.py", "noxfile.py", "versioneer.py")
+_TOOLING = ("scripts", "tools", "ci", "benchmark", "benchmarks", "bench", "dev", "maintenance", "release")
 _MOST_STEPS = 8
 
 
@@ -49,6 +50,8 @@ class Audit(NamedTuple):
 class _Files(NamedTuple):
     code: tuple[str, ...]
     tests: tuple[str, ...]
+    tooling: frozenset[str]
+    """The maintainers' scripts beside a package. Only the artifact profile looks at them."""
 
 
 def claims_of(project: Project) -> list[Claim]:
@@ -69,19 +72,29 @@ def _files(tree: Tree) -> _Files:
         path for path in tree.files if path.endswith(".py") and paths.is_fixture(path) and not is_left_out(path)
     ]
     tests = [path for path in own if paths.is_test(path) or path.startswith("fixtures/")]
-    return _Files(tuple(sorted(set(own) - set(tests))), (*tests, *fixtures))
+    code = sorted(set(own) - set(tests))
+    tooling = {path for path in code if path.startswith(".") or path.partition("/")[0] in _TOOLING}
+    is_packaged = tree.is_file("pyproject.toml") or tree.is_file("setup.py")
+    if not (is_packaged and any(path.endswith("/__init__.py") and path not in tooling for path in code)):
+        tooling.clear()
+    return _Files(tuple(code), (*tests, *fixtures), frozenset(tooling))
+
+
+def _code(project: Project) -> tuple[str, ...]:
+    files = project.tree.derive(_files)
+    return files.code if project.is_artifact else tuple(path for path in files.code if path not in files.tooling)
 
 
 def files_to_read(project: Project) -> Iterator[str]:
     """The code, if there is anything to audit; then the tests, if the code leaves a claim standing."""
     if not (project.all(Claim) or project.is_artifact):
         return
-    files = project.tree.derive(_files)
-    yield from files.code
+    code = _code(project)
+    yield from code
     is_excluded = paths.glob_matcher(project.config.exclude)
-    is_read = all((path, READER) in project.readings or is_excluded(path) for path in files.code)
+    is_read = all((path, READER) in project.readings or is_excluded(path) for path in code)
     if is_read and _standing(project, _code_audit(project)):
-        yield from files.tests
+        yield from project.tree.derive(_files).tests
 
 
 def _flows(project: Project, files: tuple[str, ...]) -> dict[str, ModuleFlow]:
@@ -95,7 +108,7 @@ def _standing(project: Project, audit: Audit) -> list[Claim]:
 
 @derived
 def _code_audit(project: Project) -> Audit:
-    flows = _flows(project, project.tree.derive(_files).code)
+    flows = _flows(project, _code(project))
     evidence, gaps = _audit(project, flows, claims_of(project), None)
     return Audit(evidence, (), gaps)
 
@@ -107,7 +120,7 @@ def audit_of(project: Project) -> Audit:
     audit, files = _code_audit(project), project.tree.derive(_files)
     if not (standing := _standing(project, audit)) or not files.tests:
         return audit
-    flows = _flows(project, files.code + files.tests)
+    flows = _flows(project, _code(project) + files.tests)
     evidence, gaps = _audit(project, flows, standing, frozenset(files.tests))
     in_tests = tuple(each for each in evidence if each.claims and each.at.path in files.tests)
     return Audit(audit.in_code, in_tests, tuple(dict.fromkeys(audit.gaps + gaps)))
@@ -120,6 +133,7 @@ def _audit(
 
     modes = {claim.given_seed for claim in claims} | ({False} if project.is_artifact and within is None else set())
     found: dict[tuple[object, str], Evidence] = {}
+    tooling = project.tree.derive(_files).tooling
     gaps = [Gap(path, f"the claim audit may have misread it: {flow.flaw}") for path, flow in flows.items() if flow.flaw]
     for seed_given in sorted(modes):
         audit = project.tree.derive(Auditor).audit(flows.values(), seed_given=seed_given, within=within)
@@ -129,7 +143,7 @@ def _audit(
             key = leak.origin.place, leak.origin.kind
             evidence = found.get(key) or _evidence(flows, leak)
             against = (claim for claim in claims if claim.given_seed == seed_given or claim in evidence.claims)
-            found[key] = evidence._replace(claims=tuple(against))
+            found[key] = evidence if evidence.at.path in tooling else evidence._replace(claims=tuple(against))
     return tuple(sorted(found.values(), key=lambda evidence: evidence.at[:5])), tuple(dict.fromkeys(gaps))
 
 

@@ -7,12 +7,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from reproof.model.facts.claims import Family
 
+Setting = Literal["front page", "the whole", "a detail", "one function"]
+"""What the page and the heading above a sentence are about."""
+
 _LONGEST_SENTENCE = 600
 
-_VERY = r"(?:(?:(?!only|nearly|mostly|partly|partially|largely|roughly|rarely|hardly|approximately|usually|generally)\w+ly|always|also|all|now|therefore|thus|100 ?%|bit-for-bit|byte-for-byte|bit for bit|byte for byte|bitwise|guaranteed to be|designed to be|built to be)[ -])*"  # noqa: E501
+_VERY = (
+    r"(?:(?:(?!only|nearly|mostly|partly|partially|largely|roughly|rarely|hardly|approximately|usually|generally)\w+ly|"
+    r"always|also|all|now|then|therefore|thus|100 ?%|(?:bit|byte)[- ]for[- ](?:bit|byte)|bitwise|"
+    r"(?:guaranteed|designed|built) to be)[ -])*"
+)
 _EXACT = r"(?:bit|byte)(?:wise|[- ]for[- ](?:bit|byte)|[- ]by[- ](?:bit|byte))?[- ](?:identical|exact|stable|the same)"
 _QUALITY = rf"(?<![\w-])(?P<word>deterministic|reproducible|repeatable|{_EXACT})(?![\w-])"
 _NOUN = r"(?<![\w-])(?P<word>determinism|reproducibility|repeatability)(?![\w-])"
@@ -21,7 +29,7 @@ _OUTPUT = (
     r"bytes|answers?|splits?|samples|sampling|draws?|data|datasets?|order|ordering|ids|identifiers|hash(?:es)?|"
     r"checksums?|digests?|scores|predictions|values|text|images?|training|generation|execution|behaviou?r|"
     r"simulations?|experiments?|pipelines?|analys[ie]s|evaluation|exports?|shuffles?|shuffling|rankings?|summary|"
-    r"sequences?|things?|lines|winners|manifests?|bundles?|json|csv)"
+    r"sequences?|things?|lines|winners|manifests?|bundles?|json|csv|tickets|list(?:ing)?s?|layouts?|schedules?)"
 )
 _SOFTWARE = (
     r"(?:tool(?:kit)?|program|script|library|package|project|software|code(?:base)?|generator|simulator|command|cli|"
@@ -29,10 +37,15 @@ _SOFTWARE = (
 )
 _GIVES = (
     r"(?:(?:produce|give|generate|yield|guarantee|ensure|provide|offer|deliver|write|create|emit|print|return|output|"
-    r"get|promise|build|make|render|pick|draw)s?|ha(?:s|ve)|results? in|leads? to|(?:produc|giv|ensur|guarantee)ing)"
+    r"get|promise|build|make|render|pick|draw|show|reproduce)s?|"
+    r"ha(?:s|ve)|results? in|leads? to|(?:produc|giv|ensur|guarantee)ing)"
 )
 _IS = r"(?:is|are|will(?: always)? be|stays?|remains?|becomes?|comes? out|it's)"
 _OTHER_ADJECTIVES = r"(?:[\w-]+(?:,| and|, and) ){0,3}"
+_PHRASE_ENDS = (
+    r"(?=[^\w -]|$| (?:[-(]|(?:for|from|to|with|by|on|in|of|via|through|using|across|given|and|that|which|when|every|"
+    r"each|regardless|thanks|out)\b))"
+)
 _SAME = r"(?P<word>same|identical)"
 _ACROSS_RUNS = (
     r"from (?:one )?run to (?:run|the next|another)|run-to-run|(?:across|between|among|over|in|on) "
@@ -41,7 +54,8 @@ _ACROSS_RUNS = (
 _AGAIN = re.compile(
     rf"{_ACROSS_RUNS}|\b(?:always|twice|(?:every|each) time|re-?run\w*|run\w*(?: \w+){{1,3}} again|two runs|all runs"
     r"|repeated (?:runs|calls|\w+ions)|how (?:often|many times)|seed\w*"
-    r"|(?:same|identical|equal|given|fixed) (?:\w+ )?(?:inputs?|arguments|config\w*|options|parameters|settings))\b"
+    r"|(?:same|identical|equal|given|fixed) (?:\w+ )?(?:inputs?|arguments|config\w*|options|parameters|settings|"
+    r"command))\b"
 )
 
 _PREDICATE = re.compile(rf"\b{_IS} {_VERY}{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}")
@@ -51,7 +65,7 @@ _OFFER = re.compile(
 )
 _FEATURE = re.compile(
     rf"(?:^|: | - |\bwith )(?:an? )?{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}"
-    rf"(?:(?:,? (?:and )?[\w-]+){{0,2}}? (?:{_OUTPUT}|{_SOFTWARE})\b(?! (?:is|are|was|were|can|ha\w+|requires?|needs?)\b)"
+    rf"(?:(?:,? (?:and )?[\w-]+){{0,2}}? (?:{_OUTPUT}|{_SOFTWARE})\b{_PHRASE_ENDS}"
     r"| by (?:design|default|construction)| (?:given|via|with|across|from|for)\b|(?: and \w+)?(?:[.!]?$|:| -))"
 )
 _SELF_PORTRAIT = re.compile(rf"\bis an? {_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? [\w-]+){{0,3}}? {_SOFTWARE}\b")
@@ -70,7 +84,8 @@ _NOUN_FEATURE = re.compile(
 _ADVERB = re.compile(r"(?<![\w-])(?P<word>deterministically|reproducibly)\b")
 _SAME_OUTPUT = re.compile(
     rf"\b{_GIVES}(?: \w+){{0,2}} {_VERY}(?:the )?(?:exact |very )?{_SAME} (?:[\w-]+ ){{0,2}}?{_OUTPUT}\b"
-    rf"|\b(?:same|identical) (?:\w+ ){{0,3}}?(?:inputs?|seed\w*)(?: in)?\W+(?:means |the )*(?P<other>same|identical) {_OUTPUT}\b"
+    rf"|\b(?:same|identical) (?:\w+ ){{0,3}}?(?:inputs?|seed\w*)(?: in)?\W+(?:means |the )*"
+    rf"(?P<other>same|identical) {_OUTPUT}\b"
     rf"|^(?P<first>same|identical) {_OUTPUT}\b"
 )
 _IS_SAME = re.compile(rf"\b{_IS} {_VERY}(?:the )?{_SAME}(?=[.,;:!]|$| (?:on|in|for|from|across|between|every|each|"
@@ -80,13 +95,19 @@ _STEADY = re.compile(
     rf"|{_IS} {_VERY}(?:stable|consistent|unchanged)) (?P<word>{_ACROSS_RUNS})"
 )
 
+_REPRODUCED = re.compile(
+    rf"\b(?:(?:every|each|any) run|{_OUTPUT}) can be (?=exactly reproduced|reproduced (?:exactly|bit|byte))"
+    r"(?:exactly )?(?P<word>reproduced)"
+)
+
 _SUBJECT = re.compile(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
 _NAME = re.compile(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
 _CLAUSE_START = re.compile(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
 _TECHNICAL = re.compile(
     r"\b(?:polic(?:y|ies)|automat(?:on|a)|finite|actors?|gradients?|environments?|dynamics|transitions?|turing|"
     r"grammars?|chaos|annealing|wallets?|encryption|equations?|trends?|mdps?|games?|rewards?|research|science|"
-    r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies))\b"
+    r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies)|"
+    r"install\w*|lock ?files?|dependenc\w+|deploy\w*|containers?|set-?ups?|call(?:x+|(?= is)))\b"
 )
 _DENIAL = re.compile(
     r"\b(?:not|never|no|none|nothing|neither|nor|cannot|without|hardly|rarely|less|more|unless|whether|if|"
@@ -102,32 +123,46 @@ _ADVICE = re.compile(
     r"(?:^|[,:;] )(?:please |always |then |just )?(?:set|use|pass|add|make sure|ensure|remember|consider|call|enable|"
     r"pin|fix|specify|include|attach|provide|supply|keep|avoid|try|see|read|check|write|install|sort|seed (?:the|your)|"
     r"make|be sure|prefer|disable|turn|learn|submit|create)\b"
-    r"|^(?:to|for|in order to) (?:get |obtain |ensure |make |have |keep |achieve )(?!.*\bwe\b)|\byou (?:should|must|need|can|may)\b"
-    r"|\brecommend|\bhow to\b|\bto-?do\b|^\[ \]|\bup to you\b|\byour (?:own )?(?:code|function|script|callback|test)s?\b"
+    r"|^(?:to|for|in order to) (?:get |obtain |ensure |make |have |keep |achieve )(?!.*\bwe\b)"
+    r"|\byou (?:should|must|need|can|may)\b|\brecommend|\bhow to\b|\bto-?do\b|^\[ \]|\bup to you\b"
+    r"|\byour (?:own )?(?:code|function|script|callback|test)s?\b"
 )
 _OTHER_TOPIC = re.compile(
     r"\b(?:papers?|publications?|published|bug reports?|issues?|minimal|maintainers|pull requests?)\b"
-    r"|\b(?:same|identical)(?: \w+){0,2} (?:as|to|with)\b(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
-    r"|\bunlike\b[^,]*(?:determin|reproduc|same)|^x+ and x+ "
+    r"|\b(?:same|identical)(?: \w+){0,2} (?:as|to|with)\b"
+    r"(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
+    r"|\bunlike\b[^,]*(?:determin|reproduc|same)|^(?:call)?x* and (?:call)?x* "
+    r"|\b(?:lock\w*|pin\w*|docker\w*|resol\w+)\b.*\bbuilds\b|\bbuilds\b.*\b(?:lock\w*|pin\w*|docker\w*)\b"
     r"|\b(?:both|either|(?:two|three|all|these|the following)(?: \w+)? (?:methods|ways|forms|examples|implementations|"
     r"versions|approaches|backends|functions|calls|commands|lines))\b"
 )
+# Deep in a manual, a sentence that leans on its neighbours or draws a conclusion explains one feature.
+_LEANS = re.compile(rf"\b(?:th(?:is|ese|ose)(?! {_SOFTWARE}\b)|can|now|here|above|below|following|call)\b|\bx{{2,}}\b")
+_CONCLUDES = re.compile(r"\b(?:so|therefore|thus|hence|because|since|which|that|then|it|they|also)\b")
 
 
-def promise_in(sentence: str, *, is_front_page: bool) -> Family | None:
+def promise_in(sentence: str, setting: Setting) -> Family | None:
     """The family of the promise that a sentence makes. On a front page, the subject is the project unless named."""
-    if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?"):
+    if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?") or setting == "one function":
         return None
     text = re.sub(r"[–—]|--+ |-> |=> |→", " - ", sentence.lower().replace("’", "'"))
     text = " ".join(re.sub(r"^[^\w\[]+|[*_]", "", text).split())
     text = _INSTRUCTION.sub("with a seed, ", text)
     if _ADVICE.search(text) or _OTHER_TOPIC.search(text):
         return None
-    for found in _shapes(text, is_front_page):
+    for found in _shapes(text, setting == "front page"):
         word = found.lastgroup or 0
-        if not _is_taken_back(text, found.start() if found.re is _STEADY else found.start(word), found.end()):
+        start = found.start() if found.re is _STEADY else found.start(word)
+        if not (_is_taken_back(text, start, found.end()) or _is_about_a_part(text, start, setting)):
             return _family_of(found[word])
     return None
+
+
+def _is_about_a_part(text: str, start: int, setting: Setting) -> bool:
+    if setting == "front page":
+        return False
+    before = re.sub(r"\brun\w* (?:it|x+)\b|can be", "", text[:start])
+    return bool(_LEANS.search(before) or text.endswith(":") or (setting == "a detail" and _CONCLUDES.search(before)))
 
 
 def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
@@ -139,11 +174,13 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
         )
         if _SUBJECT.search(subject) or is_named or speaks_of_reruns:
             yield found
-    for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY):
+    for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY, _REPRODUCED):
         yield from shape.finditer(text)
     if is_front_page or speaks_of_reruns:
-        for shape in (_FEATURE, _SELF_PORTRAIT, _ADVERB):
+        for shape in (_FEATURE, _SELF_PORTRAIT):
             yield from shape.finditer(text)
+    if is_front_page or (speaks_of_reruns and _SUBJECT.search(text)):
+        yield from _ADVERB.finditer(text)
     if speaks_of_reruns:
         yield from _SAME_OUTPUT.finditer(text)
         yield from (found for found in _IS_SAME.finditer(text) if _SUBJECT.search(text, 0, found.start()))
@@ -164,4 +201,4 @@ def _is_taken_back(text: str, start: int, end: int) -> bool:
 def _family_of(word: str) -> Family:
     if word.startswith("determinis"):
         return "deterministic"
-    return "reproducible" if word.startswith(("reproducib", "repeatab")) else "same-output"
+    return "reproducible" if word.startswith(("reproduc", "repeatab")) else "same-output"

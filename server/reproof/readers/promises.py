@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from reproof.model import paths
 from reproof.model.facts.claims import Claim
 from reproof.model.text import Source
 from reproof.syntax.blocks import Block
 
+if TYPE_CHECKING:
+    from reproof.readers.promise_wording import Setting
+
 _AGAIN = (
     r"always|twice|seed|\bruns?\b|re-?run|execution|invocation|(?:every|each) time|repeated|how (?:often|many times)|"
-    r"(?:byte|bit)\S*[- ]\W*(?:identical|the same)|(?:same|identical|equal|given|fixed)\W+(?:\w+ )?(?:input|argu|conf|opti|para|sett)"
+    r"(?:byte|bit)\S*[- ]\W*(?:identical|the same)|"
+    r"(?:same|identical|equal|given|fixed)\W+(?:\w+ )?(?:input|argu|conf|opti|para|sett|data|file|command)"
 )
 # A promise has one of these words, with the pattern somewhere near it. Few pages do, and only those are parsed.
 _SIGNS = {
@@ -23,10 +28,18 @@ _SIGNS = {
     "identical": _AGAIN,
     "-exact": "bit|byte",
     "-stable": "bit|byte",
-    "run": r"(?:change|var|differ|stable|consistent)\w*\W+(?:from|across|between|among|over|in|on|every|each) (?:\w+ ){0,2}run",
+    "reproduce": r"\b(?:runs?|re-?run\w*|seed\w*)\W+(?:\w+ ){0,4}reproduces?\b|can be (?:\w+ )?reproduced",
+    "run": r"(?:change|var|differ|stable|consistent)\w*\W+(?:from|across|between|among|over|in|on|every|each) "
+    r"(?:\w+ ){0,2}run",
 }
 _NEAR = 100
-_HISTORY = re.compile(r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo")
+_NOT_THE_MANUAL = re.compile(
+    r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo|migrat|upgrad|develop|"
+    r"tutorial|gallery|(?<![a-z])(?:[a-z]{1,2}eps?|rfcs?|adrs?)[-_]?\d"
+)
+_ABOUT_THE_WHOLE = re.compile(r"(?i)guarantee|promise|reproducib|repeatab|determinis|overview|introduction|features")
+_NAMES_CODE = re.compile(r"\w\(|[a-z]_[a-z]")
+_CONDITION = re.compile(r"(?i)seed|random_state|--(?:determin|reproduc|repeat)")
 _UNSETTLED = re.compile(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
 
@@ -36,7 +49,6 @@ def read(source: Source) -> Iterator[Claim]:
         return
     from reproof.syntax.document import blocks
 
-    is_front_page = paths.name_of(source.path).lower().startswith(("readme", "index"))
     for block in blocks(source):
         prose = block.text.text
         if block.kind in ("code", "heading") or not _may_promise(prose.lower()):
@@ -45,10 +57,22 @@ def read(source: Source) -> Iterator[Claim]:
             continue
         from reproof.readers.promise_wording import promise_in
 
-        plain = _without_code(prose, block.literals)
+        plain, setting = _without_code(prose, block.literals), _setting_of(source.path, block)
         for start, end in _sentences(plain):
-            if promise := promise_in(plain[start:end], is_front_page=is_front_page):
-                yield Claim(block.text.span(start, end), promise, prose[start:end], "seed" in prose[start:end].lower())
+            if promise := promise_in(plain[start:end], setting):
+                # A seed that the paragraph has spoken of is still meant.
+                given_seed = _CONDITION.search(" ".join((*block.headings[-1:], prose[:end]))) is not None
+                yield Claim(block.text.span(start, end), promise, prose[start:end], given_seed)
+
+
+def _setting_of(path: str, block: Block) -> Setting:
+    *folders, name = path.lower().split("/")
+    is_at_top = len(folders) <= 1 or folders[-1] in ("doc", "docs", "source")
+    if is_at_top and name.lstrip("_").startswith(("readme", "index")):
+        return "front page"
+    if any(map(_NAMES_CODE.search, block.headings[-1:])):
+        return "one function"
+    return "the whole" if any(map(_ABOUT_THE_WHOLE.search, (name, *block.headings[-1:]))) else "a detail"
 
 
 def _is_unticked(source: Source, block: Block) -> bool:
@@ -56,12 +80,12 @@ def _is_unticked(source: Source, block: Block) -> bool:
 
 
 def _speaks_for_project(path: str) -> bool:
-    """The root README and the docs, less the pages that tell of the past or address contributors."""
+    """The root README and the docs, less the pages that tell of the past, teach by example or address contributors."""
     folder = paths.folder_of(path)
     if folder in ("", ".github"):
         return paths.is_readme(path)
     is_in_docs = not {"doc", "docs"}.isdisjoint(folder.lower().split("/"))
-    return is_in_docs and not (paths.is_example(path) or paths.is_test(path) or _HISTORY.search(path))
+    return is_in_docs and not (paths.is_example(path) or paths.is_test(path) or _NOT_THE_MANUAL.search(path))
 
 
 def _may_promise(page: str) -> bool:
@@ -77,7 +101,8 @@ def _may_promise(page: str) -> bool:
 def _without_code(prose: str, literals: tuple[tuple[int, int], ...]) -> str:
     """Inline code becomes one opaque word of the same length, so that `deterministic=True` promises nothing."""
     for start, end in literals:
-        stand_in = "Seed" if "seed" in prose[start:end].lower() else "X"
+        code = prose[start:end]
+        stand_in = "Seed" if _CONDITION.search(code) else "Call" if code.rstrip("`").endswith(")") else "X"
         prose = prose[:start] + stand_in.ljust(end - start, "X")[: end - start] + prose[end:]
     return prose
 

@@ -1,8 +1,8 @@
 """Finds the evidence: from each unit that may hold a source, up through its callers to where the program starts.
 
-A unit is first tried by itself. Most let nothing out, and the search ends there. Otherwise each caller is evaluated with
-the way down to the source in focus, and so on up. Only a script or a public function is a real start, with the real
-seeds and arguments, so that is where leaks become evidence.
+A unit is first tried by itself. Most let nothing out, and the search ends there. Otherwise each caller is evaluated
+with the way down to the source in focus, and so on up. Only a script or a public function is a real start, with the
+real seeds and arguments, so that is where leaks become evidence.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ class _Way(NamedTuple):
 
 
 class Auditor:
-    """Get one with `tree.derive(Auditor)`. It keeps each evaluation for as long as the files that it read are unchanged."""
+    """Get one with `tree.derive(Auditor)`. It keeps each evaluation until a file that it read changes."""
 
     def __init__(self, tree: Tree) -> None:
         self._locator = tree.derive(Modules)
@@ -70,9 +70,8 @@ class Auditor:
         modules = {flow.path: self._module(flow) for flow in flows}
         scope = self._scopes.get(within is None)
         if scope is None or scope.program.modules != modules:
-            scope = self._scopes[within is None] = _Scope(
-                Program(modules, self._locator, scope and scope.program), scope
-            )
+            program = Program(modules, self._locator, scope.program if scope else None)
+            scope = self._scopes[within is None] = _Scope(program, scope)
         if seed_given not in scope.audits:
             search = _Search(scope, seed_given=seed_given)
             search.follow(unit for unit in scope.program.sources() if within is None or unit.path in within)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from reproof.project.flow import members, table
-from reproof.project.flow.state import Call
+from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.table import Entry
 from reproof.project.flow.values import (
     ITEM,
+    NO_MARKS,
     ORDER,
     VALUE,
     Marks,
@@ -133,6 +134,14 @@ def generator(call: Call, entry: Entry) -> Value:
     if value is not None:
         return _seeded_by(call, value)
     return call.run.new(Value("generator", call.frame.originate(call.site, "RANDOM", entry.name, "generator")))
+
+
+def expect_seed(frame: Frame, made: Value, name: str) -> None:
+    """A library that can seed its own generator later has done so, when the promise asks for a seed."""
+    run = frame.run
+    is_seen_whole = run.main and run.program.is_small
+    if not is_seen_whole and made.target != SYSTEM and "seed " + name in frame.namespace.module.flow.words:
+        made.marks = NO_MARKS if run.seed_given else made.marks
 
 
 def fallback_generator(call: Call, entry: Entry) -> Value:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from reproof.model.facts.flow import Block, Operation, Site
-from reproof.project.flow import calls, members, methods, names, objects, operators, statements
-from reproof.project.flow.state import SEED_LIKE, Call, Frame
+from reproof.project.flow import calls, library, members, methods, names, objects, operators, statements
+from reproof.project.flow.program import SEED_LIKE
+from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
     ITEM,
     ORDER,
@@ -36,7 +37,7 @@ def name_in(operation: Operation) -> str:
     if kind == "index" or (kind == "call" and operation[2]):
         operation = operation[2] if kind == "index" else operation[2][0]
         return operation[1] if operation[0] == "constant" and isinstance(operation[1], str) else ""
-    return operation[1] if kind == "name" else operation[2] if kind == "attribute" else ""  # type: ignore[no-any-return]
+    return operation[1] if kind == "name" else operation[2] if kind == "attribute" else ""
 
 
 def truth_of(frame: Frame, operation: Operation, value: Value) -> bool | None:
@@ -117,6 +118,8 @@ def _compare(frame: Frame, operation: Operation) -> Value:
         # A seed of which nothing is known is taken to be given.
         frame.run.depends_on_caller = True
         return constant(operator in ("is not", "!="))
+    if operator in ("in", "not in") and second.target == "os.environ" and library.is_seed_variable(first):
+        return constant(frame.run.seed_given == (operator == "in"))
     is_counted = left[0] == "call" and left[1] == ("name", "len") and right == ("constant", 1) and left[2]
     if is_counted and left[2][0][0] == "name":
         operators.note_single(frame, evaluate(frame, left[2][0]))
@@ -204,7 +207,8 @@ def _yield(frame: Frame, operation: Operation) -> Value:
     if value[0] == "spread":
         members.extend(frame, into, evaluate(frame, value[1]), site)
     elif into.type == "dict":
-        members.put(frame, into, *(evaluate(frame, part) for part in value[2]), site)  # type: ignore[call-arg, arg-type]
+        key, item = (evaluate(frame, part) for part in value[2])
+        members.put(frame, into, key, item, site)
     else:
         members.add(frame, into, evaluate(frame, value), site)
     return Value()

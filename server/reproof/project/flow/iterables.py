@@ -92,6 +92,21 @@ def take(call: Call, entry: Entry) -> Value:
     return holding("list", item if entry.name.endswith("islice") else holding("tuple", item))
 
 
+def product(call: Call, entry: Entry) -> Value:
+    lists = [_listed(call, part) for part in call.arguments]
+    item = row(*((item_of(listed) or Value()).varied() for listed in lists))
+    return holding("list", item, {key: trail for listed in lists for key, trail in listed.marks.items()})
+
+
+def fold(call: Call, entry: Entry) -> Value:
+    """Only a result that is built by joining keeps the order of its parts."""
+    listed = _listed(call, call.argument(1) or Value())
+    item = (item_of(listed) or Value()).varied()
+    result = calls.apply(call.with_arguments(call.argument(2) or item, item), call.first)
+    is_joined = result.type in ("text", "list") and result.grain != "whole" and result is not item
+    return result.plus(recast(listed.marks, ORDER, VALUE) if is_joined else _without_order(listed))
+
+
 def gather(call: Call, entry: Entry) -> Value:
     return holding("list", join_all(call.arguments))
 
@@ -185,9 +200,11 @@ def length(call: Call, entry: Entry) -> Value:
 
 def _order_after_sorting(call: Call, listed: Value) -> Marks:
     key = call.keywords.get("key")
-    if key is None or key.is_none:
-        return NO_MARKS
     item = (item_of(listed) or Value()).varied()
+    if key is None or key.is_none:
+        # Rows that are led by a draw come out in the order of the draws.
+        leader = item.parts.get((0,)) if item.type == "tuple" else None
+        return recast(without_kinds(only(leader.marks, VALUE), "TIME", "ORDER"), VALUE, ORDER) if leader else NO_MARKS
     members.prove_text(call.frame, item.plus(listed.marks) if str(key.target).startswith("builtins.str.") else None)
     return operators.sorting_marks(call.frame, listed, calls.apply(call.with_arguments(item), key), call.site)
 
@@ -196,6 +213,12 @@ def sort_in_place(call: Call, items: Value) -> None:
     order = _order_after_sorting(call, items)
     operators.forget_order(call.frame, items, order)
     items.absorb(order)
+
+
+def settle(call: Call, entry: Entry) -> Value:
+    """A heap, or an array that is sorted in place. A tensor's `sort` gives its result instead."""
+    call.first.marks = only(call.first.marks, VALUE, TURN)
+    return Value("", marks_in(call.first), call.first.library or None)
 
 
 def sort(call: Call, entry: Entry) -> Value:

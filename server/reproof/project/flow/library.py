@@ -22,11 +22,13 @@ from reproof.project.flow import (
 from reproof.project.flow.state import Call
 from reproof.project.flow.table import Entry
 from reproof.project.flow.values import (
+    COLLECTIONS,
     OPTIONAL,
     ORDER,
     TURN,
     VALUE,
     Value,
+    constant,
     holding,
     is_text,
     marks_in,
@@ -42,6 +44,7 @@ Role = Callable[[Call, Entry], Value]
 _CAUSES = {"TIME": "clock", "UUID": "uuid", "RANDOM": "entropy"}
 _WAITING = ("timeout", "deadline", "delay", "interval", "desc")
 _NAMES = ("text", "path")
+_FOLDING = (".lower", ".upper", ".casefold")
 _CALLED_BACK = ("function", "partial", "choice")
 
 
@@ -113,12 +116,16 @@ def _convert(call: Call, entry: Entry) -> Value:
         members.prove_text(call.frame, call.first)
     if entry.type == "int" and call.first.type == "int" and entry.name.endswith(".int"):
         return call.first
+    if entry.name == "builtins.bool" and call.first.type in COLLECTIONS:
+        return Value("int", only(call.first.marks, VALUE, TURN))
     marks = marks_in(*call.values)
     if entry.type == "texts":
         return holding("list", Value("text", marks))
     converted = Value(entry.type, recast(marks, ORDER, VALUE) if entry.type == "text" and call.first.parts else marks)
     keeps_identity = entry.type in ("text", "path") and any(value.grain == "whole" for value in call.arguments)
     converted.grain = "whole" if keeps_identity and entry.name.startswith(("os.", "pathlib.")) else ""
+    if entry.name in _FOLDING and call.first.grain == "whole":
+        converted.grain = "folded"
     return converted
 
 
@@ -158,6 +165,18 @@ def _namespace(call: Call, entry: Entry) -> Value:
     return made
 
 
+def _named_tuple(call: Call, entry: Entry) -> Value:
+    """The class takes its fields' names as a first argument, from the call that made it."""
+    if not entry.name.endswith("__call__"):
+        return calls.partial(Value("outside", target=entry.name + ".__call__"), call.argument(1) or Value())
+    fields = [field.constant for field in call.first.parts.values() if isinstance(field.constant, str)]
+    if call.is_open or not fields:
+        return Value("", marks_in(*call.values))
+    made = call.run.new(Value("object"))
+    made.parts = {name: call.argument(position, name) or Value() for position, name in enumerate(fields, 1)}
+    return made
+
+
 def _field(call: Call, entry: Entry) -> Value:
     if factory := call.keywords.get("default_factory") or call.keywords.get("factory"):
         return Value("factory", target=(call.frame, call.site, factory))
@@ -191,8 +210,15 @@ def _super(call: Call, entry: Entry) -> Value:
     return Value("super", target=(frame.receiver, frame.owner.target)) if frame.receiver and frame.owner else Value()
 
 
+def is_seed_variable(name: Value) -> bool:
+    """Whether an environment variable holds a seed, and so is unset unless the promise asks for one."""
+    return isinstance(name.constant, str) and name.constant.endswith("SEED") and name.constant != "PYTHONHASHSEED"
+
+
 def _environment(call: Call, entry: Entry) -> Value:
     default = call.argument(1, "default")
+    if is_seed_variable(call.first):
+        return Value("text") if call.run.seed_given else default or constant(None)
     return Value("text", default.marks if default else {}, constant=OPTIONAL)
 
 
@@ -252,6 +278,8 @@ def _roles() -> dict[str, Role]:
         "chain": iterables.chain,
         "flatten": iterables.flatten,
         "take": iterables.take,
+        "product": iterables.product,
+        "fold": iterables.fold,
         "gather": iterables.gather,
         "next": iterables.next_,
         "enumerate": iterables.enumerate_,
@@ -264,6 +292,7 @@ def _roles() -> dict[str, Role]:
         "counter": iterables.counter,
         "length": iterables.length,
         "sort": iterables.sort,
+        "sort-in-place": iterables.settle,
         "extreme": iterables.extreme,
         "best": iterables.best,
         "sum": iterables.sum_,
@@ -273,6 +302,7 @@ def _roles() -> dict[str, Role]:
         "coarse": _coarse,
         "same": _same,
         "namespace": _namespace,
+        "named-tuple": _named_tuple,
         "field": _field,
         "getattr": _getattr,
         "setattr": _setattr,

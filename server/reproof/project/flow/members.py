@@ -229,16 +229,22 @@ def shared(member: Value) -> Value:
     return member if member.parts or member.type in COLLECTIONS else member.varied().grained("coarse")
 
 
-def shown(frame: Frame, value: Value, site: Site, *, sorts_keys: bool = False) -> Marks:
+def shown(frame: Frame, value: Value, site: Site, *, sorts_keys: bool = False, sorts_sets: bool = False) -> Marks:
     """How the text of a value varies."""
     marks = NO_MARKS
+    # An object from outside the project may well sort a set that was stored in it.
+    sorts_sets |= not value.type
     if value.type == "object":
         for name in ("__str__", "__repr__"):
             if (text := objects.call_special(Call(frame, site), value, name)) is not None:
                 return text.marks
     for each in within(value) if value.parts else (value,):
         own = only(each.marks, VALUE, TURN) if sorts_keys and each.type == "dict" else each.marks
-        marks = {**own, **(set_order(frame, each, site) if each.type == "set" else NO_MARKS), **marks}
+        marks = {
+            **own,
+            **(set_order(frame, each, site) if each.type == "set" and not sorts_sets else NO_MARKS),
+            **marks,
+        }
     return marks
 
 

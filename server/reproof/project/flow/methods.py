@@ -40,7 +40,9 @@ _ADDING = ("append", "appendleft", "add", "put", "put_nowait", "insert")
 _TAKING = ("pop", "popleft", "get", "get_nowait")
 _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "symmetric_difference": "^"}
 # Methods of outside objects that keep their arguments.
-_KEEPING = frozenset({*_ADDING, "extend", "update", "setdefault", "fit", "partial_fit", "paste", "plot", "scatter"})
+_KEEPING = frozenset(
+    {*_ADDING, "extend", "update", "setdefault", "set", "fit", "partial_fit", "paste", "plot", "scatter"}
+)
 _FLUENT = frozenset({"to", "cuda", "cpu", "eval", "train", "half", "float", "double", "requires_grad_", "copy"})
 _DIAGNOSTIC = re.compile(r"(?i)log|err|sock|conn|bar|warn|debug|trace|monitor")
 
@@ -76,6 +78,9 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: str) -> Value
     for entry in table.ENTRIES.get("." + name, ()):
         if not entry.of or entry.of == receiver.library or entry.keywords in call.keywords:
             return library.by_role(call._replace(arguments=(receiver, *call.arguments)), entry)
+    if name == "write" and call.first.type == "stream":
+        # A document writes itself, as a ConfigParser does.
+        return output.write(call.with_arguments(receiver), call.first, name) or Value()
     if name in ("write", "writelines", "writerow", "writerows") and not _DIAGNOSTIC.search(written):
         return output.write(call, Value("stream", target="file"), name) or Value()
     if name in ("join", "format") and not receiver.type and call.values:

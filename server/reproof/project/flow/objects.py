@@ -7,7 +7,8 @@ from functools import cached_property
 
 from reproof.model.facts.flow import Class, Hint, Site
 from reproof.project.flow import calls, expressions, names, statements
-from reproof.project.flow.state import SEED_LIKE, Call, Frame
+from reproof.project.flow.program import SEED_LIKE
+from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
     OPTIONAL,
     TURN,

@@ -177,5 +177,9 @@ def sorting_marks(frame: Frame, listed: Value, key: Value | None, site: Site) ->
         return NO_MARKS
     by_key = recast(only(marks_in(key), VALUE), VALUE, ORDER)
     parts = list(key.parts.values()) if key.type == "tuple" else [key]
-    may_tie = all(part.grain == "coarse" for part in parts)
-    return stepped({**by_key, **(only(listed.marks, ORDER) if may_tie else NO_MARKS)}, frame.place(site))
+    grains = {part.grain for part in parts}
+    ties = only(listed.marks, ORDER) if grains <= {"coarse", "folded"} else NO_MARKS
+    if "folded" in grains:
+        # Words often differ only in case, and the files of one folder hardly ever do.
+        ties = {mark: trail for mark, trail in ties.items() if mark[0].cause == "set"}
+    return stepped({**by_key, **ties}, frame.place(site))

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 
-from reproof.project.flow.state import SEED_LIKE, Call
+from reproof.project.flow.program import SEED_LIKE
+from reproof.project.flow.state import Call
 from reproof.project.flow.values import NO_MARKS, OPTIONAL, Value, constant, holding
 
 # A switch with such a name asks for output that varies.
-_OPT_IN = re.compile(r"verbose|debug|tim(?:e|ing)|stamp|date|profil|bench|random|shuffle|progress|stats|determin|seed")
+_OPT_IN = re.compile(r"verbose|debug|tim(?:e|ing)|stamp|date|profil|bench|random|shuffle|progress|stats")
+# And one with such a name asks for output that repeats.
+_SEEDING = re.compile(r"determin|reproduc|repeatab|seed")
 _TYPES = {"builtins.int": "int", "builtins.float": "float", "builtins.str": "text", "pathlib.Path": "path"}
 
 
@@ -35,8 +38,11 @@ def _value_of(call: Call, option: str) -> Value:
     keywords = call.keywords
     default, action = keywords.get("default"), keywords["action"].constant if "action" in keywords else None
     if action is not None:
-        is_off = action == "store_true" and default is None and _OPT_IN.search(option)
-        return constant(False) if is_off and not ("seed" in option and call.run.seed_given) else Value()
+        if action != "store_true" or (default is not None and default.truth is not False):
+            return Value()
+        if _SEEDING.search(option):
+            return constant(call.run.seed_given and not option.startswith(("no", "un")))
+        return constant(False) if _OPT_IN.search(option) else Value()
     is_optional = str(call.first.constant).startswith("-") and "required" not in keywords
     if SEED_LIKE.search(option) and is_optional:
         is_absent = default is None or default.is_none or default.marks or default.constant == -1

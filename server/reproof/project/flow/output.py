@@ -131,7 +131,9 @@ def redirect(call: Call, entry: Entry) -> Value:
 
 def dump(call: Call, entry: Entry) -> Value:
     sorts_keys = call.keywords.get("sort_keys", constant(entry.type == "sorted-keys")).truth is not False
-    marks = _shown(call, (call.first,), sorts_keys=sorts_keys)
+    fallback = call.keywords.get("default")
+    sorts_sets = fallback is not None and (fallback.type != "outside" or fallback.target == "builtins.sorted")
+    marks = members.shown(call.frame, call.first, call.site, sorts_keys=sorts_keys, sorts_sets=sorts_sets)
     stream = call.argument(*entry.argument) or call.keywords.get("file") or call.keywords.get("f")
     if stream is None or entry.name.endswith("dumps"):
         return Value("text", recast(marks, ORDER, VALUE))

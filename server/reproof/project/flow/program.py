@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +17,7 @@ from reproof.project.modules import Modules
 CONSTRUCTORS = ("", "__init__", "__post_init__", "__new__")
 SMALL_PROJECT = 2000
 """Statements."""
+SEED_LIKE = re.compile(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
 _SEEDING_DEPTH = 4
 # A call of one of these on a value of unknown type says nothing about whose method it is.
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind)) | {"read", "write", "close"}
@@ -68,6 +70,13 @@ class Module:
             for name in _names_bound(statement):
                 bindings.setdefault(name, []).append(statement)
         return bindings
+
+    def offers(self, name: str) -> bool:
+        """Whether a package's `__init__.py` exports a name, and does not merely import it for its own use."""
+        if self.flow.exports:
+            return name in self.flow.exports
+        bindings = self.bindings.get(name, ())
+        return any(statement[0] != "import" or name not in self.flow.words for statement in bindings)
 
     def sources(self, triggers: Triggers) -> list[Unit]:
         """The units that use words which may name a source."""
@@ -172,6 +181,11 @@ class Program:
         return frozenset(unit.name for unit in units if not unit.calls.isdisjoint(table.SEEDING_WORDS)) - {"__init__"}
 
     @cached_property
+    def offers_seeding(self) -> bool:
+        """Whether a function is there to seed the global generators, which a user of the library would call first."""
+        return any(SEED_LIKE.search(name) for name in self.seeders - table.SEEDING_WORDS if " " not in name)
+
+    @cached_property
     def folders(self) -> frozenset[str]:
         """The folders that hold modules, less those that a library of the same name would win over."""
         above = {folder for path in self.modules for folder in paths.folders_above(path)}
@@ -222,7 +236,7 @@ class Program:
         offering = [package for package in packages if package]
         if offering and name in self.modules[unit.path].flow.exports:
             return True
-        return any(name in (package.flow.exports or package.bindings) for package in offering)
+        return any(package.offers(name) for package in offering)
 
     def _name_called(self, unit: Unit) -> str:
         if unit.owner and unit.name in CONSTRUCTORS:

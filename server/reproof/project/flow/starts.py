@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from reproof.model import paths
 from reproof.model.facts.flow import Function, Unit
 from reproof.project.flow import calls, chance, expressions, names, objects, table
-from reproof.project.flow.program import CONSTRUCTORS, Module
-from reproof.project.flow.state import SEED_LIKE, Call, Frame, Leak, Namespace, Run
+from reproof.project.flow.program import CONSTRUCTORS, SEED_LIKE, Module
+from reproof.project.flow.state import Call, Frame, Leak, Namespace, Run
 from reproof.project.flow.statements import TooLongError
 from reproof.project.flow.values import NO_MARKS, Marks, Origin, Value, marks_in, within
 
@@ -75,9 +75,9 @@ def _is_import(namespace: Namespace, name: str) -> bool:
 
 
 def _is_api_fault(run: Run, origin: Origin) -> bool:
-    """Fresh weights are there to be trained or replaced. And with no seed to pass, a user seeds the global generator."""
+    """Fresh weights are there to be trained or replaced. With no seed to pass, a user seeds the global generator."""
     if origin.cause == "unseeded":
-        return run.has_seed_parameter or not run.seed_given
+        return run.has_seed_parameter or not (run.seed_given or run.program.offers_seeding)
     return origin.cause != "weights"
 
 
@@ -180,7 +180,7 @@ def _arguments(frame: Frame, function: Function | None, role: Role) -> Call:
 
 
 def _visible(result: Value) -> Marks:
-    """The marks of a result. An object shows its fields only if it is a record; otherwise its methods are its output."""
+    """The marks of a result. An object shows its fields only if it is a record; else its methods are its output."""
     marks = NO_MARKS
     pending, seen = [result], set()
     for value in pending:

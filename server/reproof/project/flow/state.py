@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -24,8 +23,6 @@ from reproof.project.flow.values import (
     stepped,
     within,
 )
-
-SEED_LIKE = re.compile(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
 
 
 class Effort(NamedTuple):
@@ -205,7 +202,7 @@ class Frame:
         return {(origin, mode): None}
 
     def step(self, value: Value, site: Site) -> Value:
-        """A value that has passed a place. Collections and objects are left alone, since a twin would not be an alias."""
+        """A value that has passed a place. Collections and objects are left alone: a twin would not be an alias."""
         self.run.moves += bool(value.marks)
         if not value.marks or value.parts or value.type not in ("", "int", "float", "text", "path"):
             return value

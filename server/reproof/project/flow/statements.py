@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from reproof.model.facts.flow import Block, Operation, Site
-from reproof.project.flow import calls, expressions, members, names, objects, operators
+from reproof.project.flow import calls, chance, expressions, members, names, objects, operators
 from reproof.project.flow.state import Frame
 from reproof.project.flow.values import (
     NO_MARKS,
@@ -80,7 +80,10 @@ def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
     for position, target in enumerate(targets):
         is_positional &= target[0] != "spread"
         part = members.get(frame, value, constant(position) if is_positional else Value(), site)
-        assign(frame, *((target[1], holding("list", part)) if target[0] == "spread" else (target, part)), site)
+        if target[0] == "spread":
+            assign(frame, target[1], holding("list", part), site)
+        else:
+            assign(frame, target, part, site)
 
 
 def _do(frame: Frame, statement: Operation) -> Ending:
@@ -91,6 +94,8 @@ def _assign(frame: Frame, statement: Operation) -> None:
     _, targets, value, site = statement
     result = expressions.evaluate(frame, value)
     for target in targets:
+        if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
+            chance.expect_seed(frame, result, expressions.name_in(target))
         assign(frame, target, result, site)
 
 

@@ -59,8 +59,9 @@ class Value:
 
     `target` depends on the type: what a function, class or module stands for, the class of an object, where a set was
     made, where a stream leads, or the library that a value of no known type came from. `grain` is "whole" for a member
-    of a collection, which no other member equals, and "coarse" for a result that many inputs share. `born` holds the
-    loops of varying order in one turn of which a collection or an object was made.
+    of a collection, which no other member equals, "coarse" for a result that many inputs share, and "folded" for a
+    member in one letter case. `born` holds the loops of varying order in one turn of which a collection or an object
+    was made.
     """
 
     __slots__ = ("born", "constant", "grain", "marks", "parts", "target", "type")

@@ -175,6 +175,8 @@ class Expressions:
                 return code
         elif callee[0] == "attribute":
             self.calls.add(callee[2])
+            if callee[2] == "seed" and callee[1][0] in ("name", "attribute"):
+                self.words.add("seed " + callee[1][1 if callee[1][0] == "name" else 2])
         arguments, keywords = [], []
         for child in nodes:
             kind = child.type
@@ -184,7 +186,10 @@ class Expressions:
                 keywords.append(("", self._inner(child)))
             else:
                 arguments.append(self.expression(child))
-        if callee[0] == "name" and len(arguments) > 1 and callee[1] == "getattr" and _is_name(arguments[1]):
+        if "namedtuple" in callee[1:3] and len(arguments) > 1 and nodes[1].type == "string":
+            fields = tuple(("constant", name) for name in _NAMES.findall(self.source(nodes[1])))
+            arguments[1] = "display", "tuple", fields, self.site(node)
+        elif callee[0] == "name" and len(arguments) > 1 and callee[1] == "getattr" and _is_name(arguments[1]):
             self.words.add("." + arguments[1][1])
         elif arguments and _is_name(arguments[0]) and ("__import__" in callee or "import_module" in callee):
             self.words.update(arguments[0][1].split("."))
@@ -255,6 +260,7 @@ class Expressions:
         return "display", kind, items, self.site(node)
 
     def _dictionary(self, node: Node) -> Operation:
+        pairs: tuple[tuple[Operation | None, Operation], ...]
         pairs = tuple(self._pair(part) if part.type == "pair" else (None, self._inner(part)) for part in parts_of(node))
         if len(pairs) > _LONGEST_DISPLAY:
             pairs = tuple(dict.fromkeys((key and _typed(key), _typed(value)) for key, value in pairs))

@@ -247,7 +247,8 @@ class Statements(Expressions):
 
     def _class(self, node: Node, name_node: Node, decorators: Block) -> Class:
         name, listed = intern(self.source(name_node)), node.child_by_field_name("superclasses")
-        bases = tuple(self.expression(base) for base in parts_of(listed) if base.type != "keyword_argument") if listed else ()  # fmt: skip
+        arguments = parts_of(listed) if listed else []
+        bases = tuple(self.expression(base) for base in arguments if base.type != "keyword_argument")
         outer = self._owner, self._is_nested
         # A class inside a class belongs to the outer one's body.
         self._owner, self._is_nested = name, self._is_nested or bool(self._owner)
