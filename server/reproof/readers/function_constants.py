@@ -11,6 +11,7 @@ from reproof.model.text import Source, Span, Text
 from reproof.reuse import lexer, statements
 from reproof.reuse.fingerprints import digest_of
 from reproof.reuse.normal_form import form_of
+from reproof.reuse.parentheses import ends_a_value
 
 _CONSTANT = re.compile(r'["\d]|(?:True|False|None)\Z')
 # A string such as "bilinear" chooses what the code does. A message or a path may differ without changing a result.
@@ -24,22 +25,33 @@ def read(source: Source) -> Iterator[FunctionConstants]:
                 at = code.span(found.name_start, found.name_start + len(found.name))
                 tokens = form.exact()
                 shape = digest_of("<constant>" if _CONSTANT.match(token) else token for token in tokens)
-                constants = tuple(_constants(code, found, list(filter(_CONSTANT.match, tokens)), at))
+                constants = tuple(_constants(code, found, tokens, at))
                 yield FunctionConstants(at, ".".join([*found.owners, found.name]), shape, constants)
 
 
-def _constants(code: Text, function: lexer.Definition, values: list[str], fallback: Span) -> Iterator[Constant]:
+def _constants(code: Text, function: lexer.Definition, tokens: list[str], fallback: Span) -> Iterator[Constant]:
     written: dict[str, list[re.Match[str]]] = {}
     for token in reversed([*statements.TOKEN.finditer(code.text, function.start, function.end)]):
         if token[1].endswith(("'", '"')):
             written.setdefault(statements.string(token[1]), []).append(token)
         elif _CONSTANT.match(token[1].lstrip(".")):
             written.setdefault(statements.number(token[1]) if token[1][0] not in "TFN" else token[1], []).append(token)
-    for value in values:
+    for index, value in enumerate(tokens):
+        if not _CONSTANT.match(value):
+            continue
         # What stands in an f-string, or was joined from several strings, has no token of its own.
         found = written[value].pop() if written.get(value) else None
         at = code.span(*found.span(1)) if found else fallback
         if value[0] == '"':
-            yield Constant(at, zlib.crc32(value.encode()) if _OPTION.fullmatch(value) else 0, "")
+            is_option = _OPTION.fullmatch(value) and not _is_key(tokens, index)
+            yield Constant(at, zlib.crc32(value.encode()) if is_option else 0, "")
         else:
             yield Constant(at, zlib.crc32(value.removesuffix(".0").encode()), (found[1] if found else value)[:40])
+
+
+def _is_key(tokens: list[str], index: int) -> bool:
+    """A key names a value, as a variable does: `config["rate"]`, `config.get("rate")` or `{"rate": 1}`."""
+    earlier, before, after = tokens[index - 2], tokens[index - 1], tokens[index + 1 : index + 2]
+    if before == "[" and after == ["]"]:
+        return ends_a_value(earlier)
+    return (earlier in (".get", ".pop") and before == "(") or (before in ("{", ",") and after == [":"])

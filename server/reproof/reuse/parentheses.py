@@ -61,7 +61,7 @@ def _is_spare(line: list[str], start: int, end: int, inside: int, *, is_nested: 
         return True
     # Within brackets, a comma that lost its parentheses would part items.
     least = _STRENGTH[","] if is_nested else -1
-    is_sign = before in ("+", "-") and not _ends_a_value(line[start - 2])
+    is_sign = before in ("+", "-") and not ends_a_value(line[start - 2])
     left = _STRENGTH["~"] if is_sign else max(least, _STRENGTH.get(before, least))
     right = _ATOM if after[0] in ".([" else max(least, _STRENGTH.get(after, least))
     return inside > left and (inside > right or (inside == right and right in _FROM_THE_LEFT))
@@ -69,8 +69,8 @@ def _is_spare(line: list[str], start: int, end: int, inside: int, *, is_nested: 
 
 def opening(line: list[str]) -> str:
     """The token for a parenthesis that follows the tokens so far."""
-    return "(" if line and _ends_a_value(line[-1]) else GROUP
+    return "(" if line and ends_a_value(line[-1]) else GROUP
 
 
-def _ends_a_value(token: str) -> bool:
+def ends_a_value(token: str) -> bool:
     return token[0] == '"' or ((token[-1].isalnum() or token[-1] in "_)]}") and not iskeyword(token))
