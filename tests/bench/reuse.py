@@ -7,6 +7,7 @@ It exits 1 when a figure misses its limit. It needs Linux, where /proc gives the
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,13 +31,19 @@ class Cost(NamedTuple):
 
 
 def timed(command):
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 2):
-        sys.exit(f"{command} exited with {process.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        if process.returncode not in (0, 2):
+            sys.exit(f"{command} exited with {process.returncode}")
+        # A blocker exits 2 even from a run that was cut short, and such a run would look fast.
+        if command[0] == sys.executable and not json.load(output)["evidence_complete"]:
+            sys.exit(f"{command} did not complete")
+    return cost
 
 
 def peak_memory(command):
@@ -57,7 +65,8 @@ def peak_memory(command):
 
 
 def reuse(root, *flags):
-    return [sys.executable, "-P", "-m", "reproof", "reuse", str(root), "--format", "json", *flags]
+    options = ["--format", "json", "--soft-timeout", "3600", *flags]
+    return [sys.executable, "-P", "-m", "reproof", "reuse", str(root), *options]
 
 
 def cold(root, measure):
@@ -76,9 +85,9 @@ def verdict(label, value, limit, *, at_least=False):
 
 
 def side_by_side(arguments, folder):
-    root = arguments.checkout
+    root, clock = arguments.checkout, attrgetter(arguments.clock)
     jscpd = [arguments.jscpd, str(root), "--format", "python", "--reporters", "silent"]
-    changed = reuse(root, "--changed-path", arguments.changed_path, "--strict-completeness")
+    changed = reuse(root, "--changed-path", arguments.changed_path)
     timed(changed)
     rounds = [(timed(jscpd), cold(root, timed), timed(changed)) for _ in range(arguments.runs)]
     peer, full, one = map(median, zip(*rounds, strict=True))
@@ -87,16 +96,16 @@ def side_by_side(arguments, folder):
     labels = ("jscpd", "full scan, cold", "one changed path, warm")
     for label, cost, held in zip(labels, (peer, full, one), memory, strict=True):
         print(f"  {label:<28}{cost.wall:6.2f} s wall {cost.cpu:6.2f} s CPU {held:6.0f} MiB")
-    yield verdict("full scan: time, as a share of jscpd's", full.wall / peer.wall, 2)
+    yield verdict("full scan: time, as a share of jscpd's", clock(full) / clock(peer), 2)
     yield verdict("full scan: memory, as a share of jscpd's", memory[1] / memory[0], 0.5)
-    yield verdict("one changed path: time, as a share of jscpd's", one.wall / peer.wall, 0.25)
+    yield verdict("one changed path: time, as a share of jscpd's", clock(one) / clock(peer), 0.25)
     if arguments.ten_copies:
         many = Path(folder, "ten")
         for number in range(10):
             shutil.copytree(root, many / f"copy{number}", symlinks=True, ignore=shutil.ignore_patterns(".git"))
         cost, held = cold(many, timed), cold(many, peak_memory)
         print(f"  {'ten copies, cold':<28}{cost.wall:6.2f} s wall {cost.cpu:6.2f} s CPU {held:6.0f} MiB")
-        yield verdict("ten copies: time, as a multiple of one's", cost.wall / full.wall, 12)
+        yield verdict("ten copies: time, as a multiple of one's", clock(cost) / clock(full), 12)
         yield verdict("ten copies: memory in GiB", held / 1024, 1)
 
 
@@ -113,6 +122,7 @@ def main():
     parser.add_argument("--jscpd", help="the jscpd command; without it only recall is measured")
     parser.add_argument("--changed-path", default="astropy/units/core.py")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--clock", choices=Cost._fields, default="wall", help="cpu is steadier on a busy machine")
     parser.add_argument("--ten-copies", action="store_true")
     parser.add_argument("--no-recall", action="store_true")
     arguments = parser.parse_args()

@@ -7,6 +7,7 @@ from typing import Any
 
 from reproof import __version__
 from reproof.engine.reuse.result import ReuseReport, is_blocking
+from reproof.model import paths
 from reproof.model.finding import Finding
 from reproof.report import wording
 from reproof.report.escaping import counted, for_terminal
@@ -98,8 +99,9 @@ def _groups(findings: list[Finding], style: Style, *, verbose: bool) -> Iterator
     kind = "blocking" if is_blocking(first) else "advisory"
     label = style(f"{first.severity}[{first.code}]", first.severity)
     yield f"{label} {style(first.title, 'bold')} {style(f'({len(findings):,} {kind})', 'dim')}"
-    largest_first = sorted(findings, key=lambda finding: -len(finding.related))
-    shown = largest_first if verbose else largest_first[: _GROUPS_SHOWN[is_blocking(first)]]
+    # Tests repeat themselves by nature, and would push the groups that matter below the fold.
+    ranked = sorted(findings, key=lambda finding: (_is_in_tests(finding), -len(finding.related)))
+    shown = ranked if verbose else ranked[: _GROUPS_SHOWN[is_blocking(first)]]
     for finding in shown:
         yield f"  {style(for_terminal(wording.place(finding.at)), 'place')}: {for_terminal(finding.message)}"
         copies = finding.related if verbose else finding.related[:_COPIES_SHOWN]
@@ -107,10 +109,15 @@ def _groups(findings: list[Finding], style: Style, *, verbose: bool) -> Iterator
             yield style("      = " if copy.role == "copy" else "      ~ ", "dim") + for_terminal(wording.place(copy.at))
         if more := len(finding.related) - len(copies):
             yield style(f"      ... and {more:,} more", "dim")
-    if more := len(findings) - len(shown):
-        yield style(f"  ... and {counted(more, 'more group')}; --verbose lists them", "dim")
+    if more := ranked[len(shown) :]:
+        in_tests = f" ({count:,} in tests)" if (count := sum(map(_is_in_tests, more))) else ""
+        yield style(f"  ... and {counted(len(more), 'more group')}{in_tests}; --verbose lists them", "dim")
     yield f"  {style('Next:', 'good')} {for_terminal(first.next_action)}"
     yield ""
+
+
+def _is_in_tests(finding: Finding) -> bool:
+    return bool(finding.at and paths.is_test(finding.at.path))
 
 
 def _channels(report: ReuseReport, style: Style) -> Iterator[str]:

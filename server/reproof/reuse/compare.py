@@ -18,6 +18,8 @@ CHANGED_MEANWHILE = "changed_meanwhile"
 
 # Importing rapidfuzz takes longer than all the comparisons of a typical change, so those are done without it.
 _TOKENS_BEFORE_RAPIDFUZZ = 100_000
+# Only an exact copy is wholly alike, even where two differ in nothing that the measure sees.
+_NEAREST = 0.99
 
 # The name of a table of `Results`, a key and a value.
 Entry = tuple[str, str, Any]
@@ -79,7 +81,8 @@ class Comparer:
         measure = common_length if self._tokens_compared < _TOKENS_BEFORE_RAPIDFUZZ else _rapidfuzz()
         score = round(2 * measure(first.loose, second.loose) / tokens, 4)
         may_be_renamed = has_one_skeleton and len(first.loose) == len(second.loose) and score < Budget().similarity
-        return 1.0 if may_be_renamed and self._outline(first.text) == self._outline(second.text) else score
+        is_renamed = may_be_renamed and self._outline(first.text) == self._outline(second.text)
+        return _NEAREST if is_renamed else min(score, _NEAREST)
 
     def _normalise(self, function: Fingerprint) -> Iterator[Entry]:
         text = self._code_at(function)[function.start : function.start + function.size]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from math import isfinite
 from typing import Any, NamedTuple
 
 from reproof.config import Problem, unknown_keys
@@ -14,6 +15,8 @@ DIAGNOSTICS = ("auto", "always", "never")
 _WHERE = "the reuse settings"
 _LARGEST = 1e15
 _GRACE_SECONDS = 1.0
+# Hardly a function that is worth comparing has fewer characters, so a lower limit would skip every pair.
+_SMALLEST_SIZE = 100
 
 
 class Budget(NamedTuple):
@@ -51,7 +54,7 @@ _ALLOWED: dict[str, tuple[Callable[[float], bool], str]] = {
     "similarity": (lambda value: 0 < value <= _DEFAULT.similarity, f"above 0 and at most {_DEFAULT.similarity}"),
     "min_overlap": (lambda value: 0 <= value <= _DEFAULT.min_overlap, f"from 0 to {_DEFAULT.min_overlap}"),
     "max_length_ratio": (lambda value: value >= _DEFAULT.max_length_ratio, "at least 8"),
-    "max_size": (lambda value: value >= 1, "at least 1"),
+    "max_size": (lambda value: value >= _SMALLEST_SIZE, f"at least {_SMALLEST_SIZE}"),
 }
 
 
@@ -69,7 +72,8 @@ def problems(table: Node) -> list[Problem]:
 
 
 def _has_type_of(field: str, value: object) -> bool:
-    return type(value) in (int, type(getattr(_DEFAULT, field)))
+    is_endless = isinstance(value, float) and not isfinite(value)
+    return is_endless or type(value) in (int, type(getattr(_DEFAULT, field)))
 
 
 def _area_problems(areas: Node) -> Iterator[Problem]:

@@ -89,7 +89,9 @@ class Cache:
                 if self.failed(error):
                     continue
             self._must_empty = False
-            return
+            break
+        # Every command and the server pass here, so retention holds for those who never clean up.
+        retention.clean_if_due()
 
     def failed(self, error: Exception) -> bool:
         """Note a failure. True when the cache was corrupt and has been set aside, so that a new one can be made."""

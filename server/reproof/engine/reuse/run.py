@@ -35,6 +35,7 @@ _SYNTAX = "syntax_check"
 _BATCH = 1500
 _DEFAULT_REQUEST = ReuseRequest()
 _NO_OVERRIDES = Overrides()
+_CANCELLED = Reason("reuse-cancelled", Gap(".", "the run was cancelled", "cancelled"))
 
 
 class _OutOfTimeError(Exception):
@@ -59,8 +60,15 @@ def run_reuse(
     except WorkerError as error:
         run.work.stop = Reason("reuse-worker-error", Gap(".", str(error), "error"))
     except KeyboardInterrupt:
-        run.work.stop = Reason("reuse-cancelled", Gap(".", "the run was cancelled", "cancelled"))
-    return run.report()
+        run.work.stop = _CANCELLED
+    try:
+        return run.report()
+    except KeyboardInterrupt:
+        # Findings are not lost to one Ctrl+C that comes while they are gathered. A second one does end the run.
+        if run.work.stop is _CANCELLED:
+            raise
+        run.work.stop = _CANCELLED
+        return run.report()
 
 
 class _Run:
@@ -118,7 +126,8 @@ class _Run:
         work, request, tree = self.work, self._request, self.work.tree
         code = [path for path in sorted(tree.python_files + tree.notebooks) if not work.settings.is_excluded(path)]
         areas = Areas(tree, code, work.reuse_settings.areas, self._read)
-        work.unmapped = len(code) - len(areas.of_file)
+        # A file outside the scope of a change must not alter its report.
+        work.unmapped = len(code) - len(areas.of_file) if request.is_full_scan else 0
         changed = None
         if not request.is_full_scan:
             changed, reasons = changes.changed_files(self._scanner.root, tree, request, code, areas)
