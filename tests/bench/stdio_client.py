@@ -28,9 +28,10 @@ class Message(NamedTuple):
 
 
 class Client:
-    def __init__(self, root, *, command=SERVER, env=None, settings=None, timeout=120):
+    def __init__(self, root, *, command=SERVER, env=None, settings=None, capabilities=None, timeout=120):
         self.root = Path(root).resolve()
         self.settings = settings or {}
+        self.capabilities = capabilities or {}
         self.timeout = timeout
         self.diagnostics = {}  # By URI, as of the last message that a wait_for went through.
         self.status = None  # The last reproof/status, likewise.
@@ -51,8 +52,9 @@ class Client:
 
     def initialize(self, process_id=None):
         options = {"status": True, "settings": self.settings}
-        params = {"processId": process_id or os.getpid(), "rootUri": self.root.as_uri(), "capabilities": {}}
-        answer = self.request("initialize", {**params, "initializationOptions": options})
+        params = {"processId": process_id or os.getpid(), "rootUri": self.root.as_uri()}
+        params |= {"capabilities": self.capabilities, "initializationOptions": options}
+        answer = self.request("initialize", params)
         self.notify("initialized", {})
         return answer
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from tests.editors.tools import install, on_path, unavailable, version_of
-from tests.lsp.driver import HOME_PATH, PROJECT
+from tests.lsp.driver import FUNCTION, HOME_PATH, PROJECT
 from tests.support import REPOSITORY, notebook, repository
 
 pytestmark = [pytest.mark.editor, pytest.mark.xdist_group("vscode")]
@@ -19,6 +19,8 @@ FILES = PROJECT | {
     ".gitignore": "*.log\r\n",
     "README.md": "# Demo\n\nThe output is deterministic.\n",
     "main.py": "import time\n\nprint(time.time())\n",
+    "rank.py": FUNCTION.format(name="rank"),
+    "order.py": FUNCTION.format(name="order"),
     "study.ipynb": notebook("x = 1", f"data = open({HOME_PATH})"),
     # A server that the workspace chooses. It leaves a trace, and must not start before the workspace is trusted.
     ".vscode/settings.json": '{"reproof.path": "tools/reproof"}\n',

@@ -23,6 +23,17 @@ PROJECT = {
     "main.py": "print(1)\n",
 }
 HOME_PATH = '"/home/alice/data.csv"'
+FUNCTION = """\
+def {name}(rows, limit):
+    totals = dict()
+    for row in rows:
+        if row.size > limit and row.kind != "draft":
+            totals[row.owner] = totals.get(row.owner, 0) + row.size * row.weight
+        elif row.parent is not None:
+            totals[row.parent] = max(totals.get(row.parent, 0), row.size - limit)
+    ranked = sorted(totals.items(), key=lambda item: (-item[1], item[0]))
+    return [(owner, round(total / len(rows), 3)) for owner, total in ranked]
+"""
 
 
 def _converter():

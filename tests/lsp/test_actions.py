@@ -7,8 +7,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from reproof.lsp import uris
-from tests.lsp.driver import HOME_PATH, PROJECT, until
-from tests.support import git, write
+from tests.lsp.driver import FUNCTION, HOME_PATH, PROJECT, Project, until
+from tests.support import git, repository, write
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -22,17 +22,6 @@ REPAIRS = {
     "RC202": ("requirements.txt", "numpy==2.0\nnumpy==2.0\n", "numpy==2.0\n"),
     "RC214": ("environment.yml", CONDA + "prefix: /opt/conda/envs/demo\n", CONDA),
 }
-FUNCTION = """\
-def {name}(rows, limit):
-    totals = dict()
-    for row in rows:
-        if row.size > limit and row.kind != "draft":
-            totals[row.owner] = totals.get(row.owner, 0) + row.size * row.weight
-        elif row.parent is not None:
-            totals[row.parent] = max(totals.get(row.parent, 0), row.size - limit)
-    ranked = sorted(totals.items(), key=lambda item: (-item[1], item[0]))
-    return [(owner, round(total / len(rows), 3)) for owner, total in ranked]
-"""
 
 
 @pytest.fixture
@@ -80,6 +69,22 @@ async def test_the_fix_keeps_crlf_and_the_bom_and_can_be_rolled_back(with_fix):
     assert "no fix" in (await project.client.command("reproof.rollback"))["message"]
 
 
+async def test_a_folder_opened_through_a_symlink_keeps_that_spelling(client, tmp_path):
+    link = tmp_path / "link"
+    link.symlink_to(repository(tmp_path / "real", PROJECT | {".gitignore": BEFORE, "a.py": f'"😀", open({HOME_PATH})'}))
+    client.change_folders(added=[link])
+    project = Project(client, link)
+    [warning] = await project.appears("a.py", "RC120")
+    assert warning.range.start.character >= len('"..", open(')
+    fix = (await project.actions(".gitignore", "RC140"))[0]
+    project.open(".gitignore", "*.tmp\n")
+    assert (await project.run(fix))["status"] == "STALE"
+    project.close(".gitignore")
+    assert (await project.run(fix))["status"] == "APPLIED"
+    assert client.written[-1] == project.uri(".gitignore")
+    client.change_folders(removed=[link])
+
+
 async def test_a_stale_hash_is_refused(with_fix):
     project, fix = await with_fix()
     write(project.root, {".gitignore": BEFORE + b"*.tmp\r\n"})
@@ -87,6 +92,13 @@ async def test_a_stale_hash_is_refused(with_fix):
     assert gitignore(project) == BEFORE + b"*.tmp\r\n"
     assert project.client.written == []
     assert project.client.messages[-1].type == types.MessageType.Warning
+
+
+async def test_the_fix_follows_an_edit_that_leaves_the_finding_as_it_was(with_fix):
+    project, _ = await with_fix()
+    write(project.root, {".gitignore": BEFORE + b"*.tmp\r\n"})
+    await project.settle()
+    assert (await project.run((await project.actions(".gitignore", "RC140"))[0]))["status"] == "APPLIED"
 
 
 @pytest.mark.parametrize("is_scanned", [False, True])

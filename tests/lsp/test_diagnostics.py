@@ -123,7 +123,10 @@ async def test_a_promise_saved_in_the_readme_marks_the_code_and_itself_once(open
     text = await project.hover("main.py", in_code[0].range.start)
     for part in (f"{project.uri('README.md')}#L3", f"{project.uri('main.py')}#L4", "Next action", "reproof prove"):
         assert part in text
-    assert f"{project.uri('main.py')}#L5" in await project.hover("README.md", promise.range.start)
+    text = await project.hover("README.md", promise.range.start)
+    for part in ("RC600", f"{project.uri('main.py')}#L5", "Next action", "Why it matters", "Verdict"):
+        assert part in text
+    assert "The output is deterministic" not in text
 
     project.save("main.py", "print(1)\n")
     await project.goes("README.md", "RC600")

@@ -82,6 +82,8 @@ def test_messages_that_are_malformed_or_out_of_turn_get_the_protocols_errors(roo
         assert error_of(client, body) == (None, -32600)
     assert error_of(client, {"id": 3, "method": "initialize", "params": {"capabilities": {}}}) == (3, -32600)
     assert error_of(client, {"id": 4, "method": "no/such"}) == (4, -32601)
+    assert error_of(client, {"id": 4, "method": "initialized", "params": {}}) == (4, -32601)
+    assert error_of(client, {"id": None, "method": "shutdown"}) == (None, -32600)
     assert error_of(client, {"id": 5, "method": "textDocument/hover", "params": {"position": "x"}}) == (5, -32602)
     client.write(b"not a header\r\n\r\n")
     client.send({"id": "never asked", "result": None})
@@ -230,6 +232,46 @@ def test_no_process_is_left(root, ending):
             client.process.send_signal(getattr(signal, ending))
         assert_all_end(processes)
     assert client.close() == (-signal.SIGKILL if ending == "SIGKILL" else 1)
+
+
+def test_a_hung_worker_does_not_outlive_a_killed_server(root):
+    with Client(root) as client:
+        client.settle()
+        processes = client.processes()
+        os.kill(processes[1], signal.SIGSTOP)
+        client.process.kill()
+        assert_all_end(processes)
+
+
+def test_a_stream_of_file_events_is_scanned_about_once_a_second(root):
+    event = {"changes": [{"uri": (root / "train.log").as_uri(), "type": 2}]}
+    with Client(root) as client:
+        client.settle()
+        started = time.monotonic()
+        for _ in range(30):
+            client.notify("workspace/didChangeWatchedFiles", event)
+            time.sleep(0.06)
+        seen = []
+        client.send({"id": "last", "method": "shutdown"})
+        client.wait_for(lambda body: seen.append(body) or body.get("id") == "last")
+        scans = sum(body.get("method") == STATUS and not body["params"]["scanning"] for body in seen)
+        assert scans <= 2 + time.monotonic() - started
+
+
+def test_an_editor_with_neither_markdown_nor_action_literals_gets_text_and_commands(root):
+    write(root, {".gitignore": "*.log\n"})
+    capabilities = {"textDocument": {"hover": {"contentFormat": ["plaintext"]}, "codeAction": {}}}
+    with Client(root, capabilities=capabilities) as client:
+        uri = client.uri(".gitignore")
+        where = settled(client)[uri][0]["range"]
+        fix, pin = (client.hover(path).body["result"]["contents"] for path in (".gitignore", ".python-version"))
+        params = {"textDocument": {"uri": uri}, "range": where, "context": {"diagnostics": [], "only": [""]}}
+        actions = client.request("textDocument/codeAction", params).body["result"]
+    assert fix["kind"] == "plaintext"
+    assert "\n+.venv/\n" in fix["value"]
+    assert "\n- pyproject.toml:4: " in pin["value"]
+    assert not any(markup in fix["value"] + pin["value"] for markup in ("**", "```", "\\", "file:"))
+    assert [action["command"] for action in actions] == ["reproof.applyFix", "reproof.explain"]
 
 
 def test_nothing_is_imported_from_the_project_and_nothing_is_written_in_it(root):

@@ -14,8 +14,11 @@ import pytest
 from reproof.run.sandbox import find_sandbox
 from tests.support import repository, reproof
 
-HAS_SANDBOX = find_sandbox("auto").program is not None
-needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="bubblewrap is not installed, or does not work here")
+SANDBOX = find_sandbox("auto")
+# CI installs bubblewrap, so there these tests run, and fail, without it.
+needs_sandbox = pytest.mark.skipif(
+    not SANDBOX.program and os.environ.get("CI") != "true", reason=f"no sandbox: {SANDBOX.reason}"
+)
 each_sandbox = pytest.mark.parametrize("sandbox", ["off", pytest.param("require", marks=needs_sandbox)])
 
 CLAIM = "# Report\n\nThe output is deterministic.\n"

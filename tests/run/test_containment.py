@@ -23,6 +23,7 @@ from tests.run.helpers import (
     prove,
     reproduce,
 )
+from tests.support import write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these look for processes in /proc")
 
@@ -52,6 +53,23 @@ def test_a_build_that_hangs_is_exit_124_and_leaves_no_process(root, tag, sandbox
 def test_a_daemon_does_not_outlive_a_command_that_succeeds(root, tag, sandbox):
     assert prove(program(root, with_daemon(tag, "print(1)")), "--sandbox", sandbox, "--runs", "1").status == 0
     assert processes_naming(tag) == []
+
+
+@each_sandbox
+def test_a_command_that_hangs_leaves_its_finding_plausible(root, tag, sandbox):
+    source = with_daemon(tag, "print(time.time())\ntime.sleep(600)")
+    ran = prove(program(root, source), "--timeout", "1", "--sandbox", sandbox)
+    assert (ran.status, set(ran.verdicts.values())) == (1, {"plausible"})
+    assert "time limit of 1 s" in ran.report["experiment"]["problem"]
+    assert processes_naming(tag) == []
+
+
+def test_a_build_that_floods_still_gives_a_short_report(root):
+    ran = reproduce(
+        package(root, build="while True:\n    print('y' * 999)\n    __import__('time').sleep(1e-4)"), "--timeout", "1"
+    )
+    assert (ran.status, ran.report["reproduction"]["installation"]["exit_code"]) == (2, 124)
+    assert len(json.dumps(ran.report)) < 100_000
 
 
 def test_a_command_that_floods_is_stopped_and_its_log_is_bounded(root, workspaces):
@@ -116,6 +134,26 @@ def test_only_the_sandbox_stops_a_write_a_read_of_home_and_a_connection(root, tm
         ran = run(package(root, {"main.py": code}, build=code), "--sandbox", sandbox, HOME=str(home))
     assert f"RuntimeError: {results}" in json.dumps(ran.report)
     assert outside.exists() == (sandbox == "off")
+
+
+@needs_sandbox
+def test_a_link_among_the_logs_cannot_make_reproof_write_outside(root, tmp_path):
+    (outside := tmp_path / "outside.txt").write_text("kept")
+    build = f"""
+        import contextlib, os
+        with contextlib.suppress(OSError):
+            os.symlink({str(outside)!r}, "../logs/check.stdout.log")
+    """
+    assert reproduce(package(root, build=build), "--sandbox", "require").observed == []
+    assert outside.read_text() == "kept"
+
+
+@needs_sandbox
+def test_a_link_in_place_of_the_copy_cannot_make_reproof_move_files(root, tmp_path):
+    outside = write(tmp_path / "outside", {"notes.txt": "kept"})
+    source = f"import os\ncopy = os.getcwd()\nos.rename(copy, copy + '-old')\nos.symlink({str(outside)!r}, copy)"
+    assert prove(program(root, source), "--sandbox", "require", "--runs", "1").status == 0
+    assert (outside / "notes.txt").read_text() == "kept"
 
 
 @each_sandbox

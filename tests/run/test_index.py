@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.run.helpers import each_sandbox, needs_sandbox, package, reproduce, wheel
+from tests.support import write
 
 PASSWORD = "marker-7f3a9c1e"
 RELEASES = {"1.0": "2020-01-01T00:00:00Z", "2.0": "2021-06-01T12:00:00Z"}
@@ -69,6 +71,17 @@ socket.create_connection(("127.0.0.1", {index.server_port}))
         package(root, {"tiny/__init__.py": code}, build="requires = ['base']"), "--network", "--runtime-checks"
     )
     assert "ConnectionRefusedError" in ran.findings("RC500")[0]["message"]
+
+
+def test_the_users_uv_config_reaches_the_install_and_no_later_step(root, index, tmp_path, monkeypatch):
+    config = write(tmp_path / "config", {"uv/uv.toml": f"index-url = {os.environ['PIP_INDEX_URL']!r}"})
+    monkeypatch.delenv("PIP_INDEX_URL")
+    ran = reproduce(
+        package(root, build="requires = ['base']"), "--network", "--keep-workspace", XDG_CONFIG_HOME=str(config)
+    )
+    assert (ran.observed, bool(index.asked)) == ([], True)
+    kept = (path for path in Path(ran.report["reproduction"]["workspace"]).rglob("*") if not path.is_symlink())
+    assert [path for path in kept if path.is_file() and PASSWORD.encode() in path.read_bytes()] == []
 
 
 def test_no_value_from_the_environment_reaches_a_report_or_a_record(root, index, state_folder):

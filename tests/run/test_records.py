@@ -11,6 +11,7 @@ from reproof.engine.outcome import outcome_of
 from reproof.engine.scanner import Scanner
 from reproof.report.card import finding_card
 from reproof.workspace import marks
+from tests.bench.stdio_client import Client
 from tests.run.helpers import package, program, prove, reproduce
 from tests.support import REPOSITORY, reproof, scan, write
 
@@ -39,6 +40,19 @@ def test_a_failed_install_shows_in_later_scans_until_the_tree_changes(root):
     assert outcome_of(scanner.scan()).status == "FAIL"
     write(root, {"new.txt": ""})
     assert outcome_of(scanner.scan()).status == "NOT_ATTEMPTED"
+
+
+def test_a_failed_install_shows_in_hover_and_says_when_it_is_stale(root):
+    reproduce(package(root, build="raise OSError('no disk')"))
+    with Client(root) as client:
+        client.open("pyproject.toml")
+        client.settle()
+        fresh = json.dumps(client.hover("pyproject.toml").body["result"])
+        client.save("README.md", "# TINY\n")
+        client.settle()
+        stale = json.dumps(client.hover("pyproject.toml").body["result"])
+    assert ("no disk" in fresh, "earlier tree" in fresh) == (True, False)
+    assert ("no disk" in stale, "earlier tree" in stale) == (True, True)
 
 
 def test_a_new_run_replaces_the_earlier_one(root):

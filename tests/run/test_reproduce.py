@@ -5,13 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from reproof.run.reproduce.pythons import uv_program
-from tests.run.helpers import PYPROJECT, THIS_PYTHON, each_sandbox, every_byte, package, reproduce, wheel
-from tests.support import REPOSITORY, git, repository, reproof, write
+from reproof.cli.main import main
+from reproof.model.runs import Candidate
+from reproof.run.reproduce import checks
+from reproof.run.reproduce.pythons import choose, uv_program, wish_of
+from tests.run.helpers import PYPROJECT, THIS_PYTHON, Ran, each_sandbox, every_byte, package, reproduce, wheel
+from tests.support import REPOSITORY, git, repository, reproof, scan, write
 
 FROM_TAGS = """
     import subprocess
@@ -164,9 +168,12 @@ def test_rc501_and_that_no_test_is_run(root, wheels, test, observed):
     assert ran.report["reproduction"]["runtime_checks"]["pytest_collection"]["collected"] == 1 - len(observed)
 
 
-def test_rc502_when_an_import_hangs(root):
+def test_rc502_when_an_import_hangs(root, monkeypatch, capsys):
+    monkeypatch.setattr(checks, "IMPORT_SECONDS", 0.5)
+    monkeypatch.setattr(tempfile, "tempdir", None)
     package(root, {"tiny/__init__.py": "import time\ntime.sleep(600)\n"})
-    ran = reproduce(root, "--runtime-checks", "--timeout", "5")
+    status = main(["reproduce", str(root), "--runtime-checks", "--format", "json"])
+    ran = Ran(status, json.loads(capsys.readouterr().out), "")
     assert (ran.status, ran.observed) == (2, ["RC502"])
     assert ran.report["reproduction"]["runtime_checks"]["imports"][0]["exit_code"] == 124
 
@@ -257,6 +264,26 @@ def test_a_wrong_flag_is_one_line_and_leaves_no_workspace(root, workspaces, argu
     assert result.returncode == 3
     assert cause in result.stderr.splitlines()[-1]
     assert list(workspaces.iterdir()) == []
+
+
+def test_fix_with_verify_reproduces_the_fixed_tree(root):
+    build = "assert '__pycache__' in open('.gitignore').read()"
+    package(root, {".gitignore": "*.log\n"}, build=build)
+    result = reproof("fix", root, "--suggestion", "FIX-RC140-001", "--apply", "--verify")
+    assert result.returncode == 0, result.stdout
+    assert result.stdout.index("APPLIED") < result.stdout.index("tiny: ok") < result.stdout.index("Outcome: PASS")
+
+
+def test_the_lowest_python_in_range_is_chosen_unless_the_project_selects_one(root):
+    installed = [Candidate(f"/bin/python{version}", version, "PATH") for version in ("3.9.1", "3.12.0", "3.10.4")]
+
+    def choice(files):
+        write(root, {"pyproject.toml": PYPROJECT.replace(THIS_PYTHON, "3.10"), **files})
+        chosen = choose(wish_of(scan(root).project), installed)
+        return chosen.selected, [lost.reason for lost in chosen.rejected]
+
+    assert choice({}) == ("3.10.4", ["outside >=3.10", "3.10.4 is in range too, and comes first"])
+    assert choice({".python-version": "3.12"}) == ("3.12.0", ["outside >=3.10", ".python-version selects 3.12"])
 
 
 def test_the_text_report_ends_with_the_outcome(root):

@@ -133,8 +133,9 @@ STEADY = {
         for step in range(2000):
             assert time.perf_counter() - started < 10**9 and time.monotonic() - started < 5
         jobs = sched.scheduler(time.time, time.sleep)
-        jobs.enter(0.06, 1, print, ["second"])
-        jobs.enter(0.01, 1, print, ["first"])
+        now = time.time()
+        jobs.enterabs(now + 0.06, 1, print, ["second"])
+        jobs.enterabs(now + 0.01, 1, print, ["first"])
         jobs.run()
     """,
     "a saved generator state": """

@@ -11,6 +11,7 @@ const HOME = provided("TEST_FOLDER");
 const PROJECT = path.join(HOME, "project");
 const PROBLEM = ".markers-panel .monaco-list-row";
 const TEXT = ".editor-instance .view-lines";
+const FIX = /Add .* to \.gitignore/;
 const ORIGINAL = "*.log\r\n";
 
 const gitignore = () => readFileSync(path.join(PROJECT, ".gitignore"), "utf8");
@@ -22,8 +23,11 @@ describe("VS Code with no reproof on PATH", () => {
 
   /** After one failure the window is in an unknown state, and the rest would only wait for their timeouts. */
   function step(name: string, body: () => Promise<void>): void {
-    it(name, async () => {
-      assert.ok(!hasFailed, "an earlier step failed");
+    it(name, async (test) => {
+      if (hasFailed) {
+        test.skip("an earlier step failed");
+        return;
+      }
       await body().catch(async (error: unknown) => {
         hasFailed = true;
         await code.page.screenshot({ path: path.join(HOME, "failure.png") });
@@ -64,6 +68,7 @@ describe("VS Code with no reproof on PATH", () => {
     await code.page.keyboard.insertText("  # reproof: ignore[RC120]");
     await code.page.locator(".notebookOverlay .squiggly-warning").first().waitFor({ state: "detached" });
     await code.command("File: Revert File");
+    await code.see(".notebookOverlay .squiggly-warning");
   });
 
   step("refuses the quick fix on a dirty buffer", async () => {
@@ -71,7 +76,7 @@ describe("VS Code with no reproof on PATH", () => {
     await code.page.keyboard.insertText("*.tmp");
     await code.see(".tab.dirty", ".gitignore");
     await code.page.keyboard.press("Control+Home");
-    await code.quickFixes();
+    await code.quickFixes(FIX);
     await code.page.keyboard.press("Enter");
     await code.message("save or reload first");
     assert.equal(gitignore(), ORIGINAL);
@@ -81,9 +86,11 @@ describe("VS Code with no reproof on PATH", () => {
 
   step("applies the quick fix, keeping CRLF, and undoes it", async () => {
     await code.command("reproof: Rescan");
-    await code.status(/\d errors?/);
     await code.openFile(".gitignore", 1);
-    await code.quickFixes();
+    // The diff in the hover shows when the fix no longer builds on the discarded edit.
+    await code.hover(/\*\.log\s*\+/);
+    await code.page.keyboard.press("Escape");
+    await code.quickFixes(FIX);
     await code.page.keyboard.press("Enter");
     await code.see(TEXT, ".venv/");
     assert.match(gitignore(), /^\*\.log\r\n(.*\r\n)*\.venv\/\r\n(.*\r\n)*$/);
@@ -108,6 +115,14 @@ describe("VS Code with no reproof on PATH", () => {
     mkdirSync(path.join(PROJECT, "drafts"));
     writeFileSync(path.join(PROJECT, "drafts/broken.ipynb"), "{");
     await code.status("1 coverage gap");
+  });
+
+  step("marks a duplicated function on request", async () => {
+    await code.page.locator(".viewpane-filter input").first().fill("RC700");
+    await code.openFile("order.py", 1);
+    await code.command("reproof: Find Duplicates of This File's Code");
+    await code.message("1 function of order.py");
+    await code.see(PROBLEM, /reproof.*RC700/);
   });
 
   step("opens the report and a rule's page", async () => {

@@ -36,6 +36,7 @@ const BROWSER_FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 const STATUS = '[id="reproof.reproof.status"]';
+const TIMEOUT = 90_000;
 const INSTALL_TIMEOUT = 300_000;
 
 export function provided(name: string): string {
@@ -59,7 +60,7 @@ export class Workbench {
       const address = await addressOf(server);
       browser = await chromium.launch({ executablePath: provided("CHROMIUM"), args: BROWSER_FLAGS });
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-      page.setDefaultTimeout(90_000);
+      page.setDefaultTimeout(TIMEOUT);
       await page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
       await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
       return new Workbench(page, browser, server);
@@ -103,6 +104,8 @@ export class Workbench {
   async search(text: string, expected: string | RegExp): Promise<void> {
     // A key press would be lost while a preview has the focus and is still loading.
     await this.page.locator(".command-center-center").click();
+    // Left there, the pointer would bring up a tooltip.
+    await this.page.mouse.move(0, 0);
     await this.filter(text, expected);
   }
 
@@ -133,9 +136,8 @@ export class Workbench {
     }
   }
 
-  async hover(text: string | RegExp): Promise<Locator> {
-    await this.command("Show or Focus Hover");
-    return this.see(".monaco-hover", text);
+  hover(text: string | RegExp): Promise<Locator> {
+    return this.insist(() => this.command("Show or Focus Hover"), ".monaco-hover", text);
   }
 
   /** Waits for a rendered Markdown page with that in its title. */
@@ -144,11 +146,23 @@ export class Workbench {
     await page.locator("h1", { hasText: title }).waitFor();
   }
 
-  /** Opens the quick fix menu and returns its chosen row. */
-  async quickFixes(): Promise<Locator> {
-    await this.see(".editor-instance .lightBulbWidget, .editor-instance [class*='codicon-gutter-lightbulb']");
-    await this.page.keyboard.press("Control+.");
-    return this.see(".action-widget .monaco-list-row.focused");
+  /** Opens the quick fix menu, with that action as the chosen one. */
+  quickFixes(title: string | RegExp): Promise<Locator> {
+    return this.insist(() => this.page.keyboard.press("Control+."), ".action-widget .monaco-list-row.focused", title);
+  }
+
+  /** A hover or menu holds what was known when it opened, so it is opened again until the server has caught up. */
+  private async insist(open: () => Promise<void>, selector: string, text: string | RegExp): Promise<Locator> {
+    const deadline = Date.now() + TIMEOUT;
+    for (let patience = 2000; ; patience *= 1.5) {
+      await open();
+      try {
+        return await this.see(selector, text, patience);
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+        await this.page.keyboard.press("Escape");
+      }
+    }
   }
 }
 

@@ -77,7 +77,8 @@ def _shortfalls(report: Report, run: Reproduction) -> Iterator[str]:
         if finding.severity != "info" and (finding.proof.verdict != "refuted" or finding.proof.stale)
     ]
     if standing:
-        yield f"{len(standing)} open warning(s) or error(s): {', '.join(sorted(set(standing)))}"
+        count = "1 warning or error is" if len(standing) == 1 else f"{len(standing):,} warnings or errors are"
+        yield f"{count} open: {', '.join(sorted(set(standing)))}"
 
 
 def _unverified(report: Report, run: Reproduction | None) -> tuple[Unverified, ...]:

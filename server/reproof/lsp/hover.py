@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from lsprotocol import types
 
 from reproof.lsp import convert
@@ -11,6 +13,11 @@ from reproof.lsp.worker.messages import Mark
 from reproof.report.escaping import for_markdown
 
 MOST_CARDS = 5
+
+_MARKUP = re.compile(
+    r"^(?P<fence>`{3,})\w*\n(?P<code>.*?)\n(?P=fence)$|(?P<span>`[^`\n]+`)|\\(?P<escaped>.)|\*\*|\[|\]\(<[^>]*>\)",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 def at(editor: Editor, uri: str, position: types.Position) -> types.Hover | None:
@@ -27,6 +34,9 @@ def at(editor: Editor, uri: str, position: types.Position) -> types.Hover | None
     if len(cards) > MOST_CARDS:
         cards[MOST_CARDS:] = [f"And {len(cards) - MOST_CARDS} more."]
     contents = types.MarkupContent(kind=types.MarkupKind.Markdown, value="\n\n---\n\n".join(cards))
+    formats = editor.window.capability("text_document.hover.content_format")
+    if formats and types.MarkupKind.Markdown not in formats:
+        contents = types.MarkupContent(kind=types.MarkupKind.PlainText, value=_plain(contents.value))
     return types.Hover(contents=contents, range=convert.to_lsp((own or cited)[0][1]))
 
 
@@ -34,3 +44,8 @@ def _with_message(mark: Mark) -> str:
     """A card leaves the message out, since VS Code shows it above. Elsewhere it goes under the title."""
     title, _, rest = mark.hover.partition("\n\n")
     return "\n\n".join([title, for_markdown(mark.message), rest]) if mark.fingerprint else mark.hover
+
+
+def _plain(card: str) -> str:
+    """Takes off the little Markdown that cards use. A link leaves its text, which names the file and line."""
+    return _MARKUP.sub(lambda found: found["code"] or found["span"] or found["escaped"] or "", card)

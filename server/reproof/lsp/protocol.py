@@ -41,10 +41,15 @@ class Protocol(LanguageServerProtocol):
             self._answered(data)
         elif refusal := self._out_of_turn(data["method"]):
             self._refuse(data, *refusal)
-        elif data["method"] in (*self.fm.features, *_LEFT_TO_PYGLS, types.CANCEL_REQUEST):
+        elif self._takes(data["method"], is_request="id" in data):
             self._dispatch(data)
         elif "id" in data:
-            self._refuse(data, types.ErrorCodes.MethodNotFound, f"There is no method {data['method']}.")
+            self._refuse(data, types.ErrorCodes.MethodNotFound, f"There is no request {data['method']}.")
+
+    def _takes(self, method: str, *, is_request: bool) -> bool:
+        """pygls would run a notification that was sent as a request, and never answer it."""
+        is_known = method in self.fm.features or method in (*_LEFT_TO_PYGLS, types.CANCEL_REQUEST)
+        return is_known and is_request == (self.get_result_type(method) is not None)
 
     def _out_of_turn(self, method: str) -> tuple[types.ErrorCodes, str] | None:
         is_initialized = self._workspace is not None
@@ -64,6 +69,11 @@ class Protocol(LanguageServerProtocol):
         else:
             self.handle_message(message)
 
+    def _handle_cancel_notification(self, msg_id: int | str) -> None:
+        """Editors often cancel a request that has just been answered, which pygls would log as a fault."""
+        if msg_id in self._request_futures:
+            super()._handle_cancel_notification(msg_id)
+
     def _answered(self, data: dict[str, Any]) -> None:
         """Results stay plain JSON: the server asks for nothing typed, and an odd answer must still end its wait."""
         error = data.get("error")
@@ -82,5 +92,5 @@ def _is_message(data: object) -> bool:
     if not isinstance(data, dict) or data.get("jsonrpc") != "2.0" or not isinstance(data.get("id"), int | str | None):
         return False
     if "method" in data:
-        return isinstance(data["method"], str)
+        return isinstance(data["method"], str) and data.get("id", "") is not None
     return "id" in data

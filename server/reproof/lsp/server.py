@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, BinaryIO, TypeVar
 
 from lsprotocol import types
@@ -21,7 +21,6 @@ from reproof.lsp.worker import buffers, spawn
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 TYPING_PAUSE = 0.2
-EVENT_PAUSE = 0.05
 LAST_WRITE_TIMEOUT = 10.0
 
 _NEVER_READ = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules", "site-packages"})
@@ -123,6 +122,12 @@ async def _subscribe(editor: Editor) -> None:
             await editor.client_register_capability_async(types.RegistrationParams(registrations=registrations))
 
 
+@handles(types.SHUTDOWN)
+def shut_down(editor: Editor, params: None) -> None:
+    for session in editor.folders:
+        session.close()
+
+
 @handles(types.EXIT)
 def exit_(editor: Editor, params: None) -> None:
     editor.ended.set()
@@ -152,14 +157,14 @@ def files_changed(editor: Editor, params: types.DidChangeWatchedFilesParams) -> 
     paths = [path for change in params.changes if (path := uris.path_of(change.uri))]
     for session in editor.folders:
         if any(_may_matter(session.relative(path)) for path in paths):
-            session.scan_within(EVENT_PAUSE)
+            session.scan_for_event()
 
 
 def _may_matter(path: str | None) -> bool:
     if path is None:
         return False
     if path.startswith(".git/"):
-        return path in (".git/HEAD", ".git/index")
+        return path in (".git/HEAD", ".git/index", ".git/info/exclude")
     return _NEVER_READ.isdisjoint(path.split("/"))
 
 
@@ -251,10 +256,15 @@ def hovered(editor: Editor, params: types.HoverParams) -> types.Hover | None:
 
 
 @handles(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]))
-def code_actions(editor: Editor, params: types.CodeActionParams) -> list[types.CodeAction]:
-    if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
+def code_actions(editor: Editor, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
+    # Kinds are a hierarchy, whose root is the empty one.
+    if params.context.only and not any(kind in ("", "quickfix") for kind in params.context.only):
         return []
-    return actions.at(editor, params.text_document.uri, convert.from_lsp(params.range))
+    found = actions.at(editor, params.text_document.uri, convert.from_lsp(params.range))
+    declared = editor.window.capability("text_document.code_action")
+    if declared and not declared.code_action_literal_support:
+        return [action.command for action in found if action.command]
+    return found
 
 
 @handles(types.WORKSPACE_EXECUTE_COMMAND)

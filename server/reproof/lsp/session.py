@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Callable, Iterable
 
 from reproof.lsp import uris
@@ -16,6 +17,9 @@ from reproof.model.errors import ReproofError
 from reproof.model.facts.common import Gap
 
 log = logging.getLogger(__name__)
+
+EVENT_PAUSE = 0.05
+EVENT_INTERVAL = 1.0
 
 
 class Session:
@@ -38,6 +42,8 @@ class Session:
         """Scans wait for the editor's settings, so that a rule that is off never flashes up."""
         self._worker, self._documents, self._window, self._on_change = worker, documents, window, on_change
         self._timer: asyncio.TimerHandle | None = None
+        self._restless_until = 0.0
+        self._is_closed = False
         self._loop: asyncio.Task[None] | None = None
         self._next_scan: asyncio.Event | None = None
         """Exists while a scan is waiting, and is set when that scan has ended."""
@@ -58,16 +64,21 @@ class Session:
         self._stop_timer()
         self._timer = asyncio.get_running_loop().call_later(seconds, self.scan)
 
-    def scan_within(self, seconds: float) -> None:
-        """Further calls do not put the scan off, so a program that keeps writing a log cannot starve it."""
+    def scan_for_event(self) -> None:
+        """A program that keeps writing a log can neither put the scan off for ever nor keep a core busy with it."""
         if not self._timer:
-            self.scan_after(seconds)
+            now = time.monotonic()
+            wait = EVENT_INTERVAL if now < self._restless_until else EVENT_PAUSE
+            self._restless_until = now + wait + EVENT_INTERVAL
+            self.scan_after(wait)
 
     def scan(self) -> asyncio.Event:
         """Returns an event that is set once the marks reflect everything up to this call."""
         self._stop_timer()
         self._next_scan = self._next_scan or asyncio.Event()
-        if self.is_configured and not self.is_scanning:
+        if self._is_closed:
+            self._next_scan.set()
+        elif self.is_configured and not self.is_scanning:
             self.is_scanning = True
             self._loop = asyncio.create_task(self._scan_while_wanted())
         return self._next_scan
@@ -75,7 +86,7 @@ class Session:
     def close(self) -> None:
         """A scan that has begun runs out unseen: cancelling it would end the worker that other folders share."""
         self._stop_timer()
-        self.is_configured = False
+        self._is_closed = True
         self._on_change = lambda session, paths: None
         if self._next_scan:
             self._next_scan.set()
@@ -89,7 +100,7 @@ class Session:
     async def _scan_while_wanted(self) -> None:
         self._on_change(self, ())
         try:
-            while ended := self._next_scan:
+            while (ended := self._next_scan) and not self._is_closed:
                 self._next_scan = None
                 try:
                     await self._scan_with_progress()

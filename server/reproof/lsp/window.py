@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import AsyncIterator, Callable
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -34,10 +35,14 @@ class Window:
         """Whether the editor asked for `reproof/showText`."""
 
     def supports(self, capability: str) -> bool:
+        return bool(self.capability(capability))
+
+    def capability(self, path: str) -> Any:
+        """What the editor declared at that dotted path, or None."""
         found: object = self._server.client_capabilities
-        for name in capability.split("."):
+        for name in path.split("."):
             found = getattr(found, name, None)
-        return bool(found)
+        return found
 
     def say(self, text: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # VS Code turns [text](address) in a message into a link, and a file's name may have that shape.
@@ -63,8 +68,9 @@ class Window:
         if self.supports("window.show_document.support"):
             with contextlib.suppress(JsonRpcException):
                 params = types.ShowDocumentParams(uri=uris.uri_of(path), take_focus=True)
-                await self._server.window_show_document_async(params)
-                return
+                answer: object = await self._server.window_show_document_async(params)
+                if isinstance(answer, dict) and answer.get("success"):
+                    return
         self.say(f"open {path}")
 
     def _store(self, name: str, text: str) -> str:
@@ -81,7 +87,7 @@ class Window:
     @contextlib.asynccontextmanager
     async def progress(self, title: str, cancel: Callable[[], object]) -> AsyncIterator[Callable[[Progress], None]]:
         """Shows a bar while the block runs, if it runs for long, and gives a function that moves it."""
-        token, has_begun = str(uuid.uuid4()), False
+        token, has_begun, percentage = str(uuid.uuid4()), False, 0
 
         async def begin() -> None:
             nonlocal has_begun
@@ -97,9 +103,11 @@ class Window:
             self._server.progress(types.ProgressParams(token=token, value=value))
 
         def report(step: Progress) -> None:
+            nonlocal percentage
             if has_begun and step.total:
-                message, percentage = f"{step.done} of {step.total} files", 100 * step.done // step.total
-                send(types.WorkDoneProgressReport(message=message, percentage=percentage))
+                # A scan reads in rounds that each count from 0, but LSP wants a percentage that only rises.
+                percentage = max(percentage, 100 * step.done // step.total)
+                send(types.WorkDoneProgressReport(message=f"{step.done} of {step.total} files", percentage=percentage))
 
         self._cancellers[token] = cancel
         beginning = asyncio.create_task(begin())

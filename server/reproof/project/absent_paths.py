@@ -97,7 +97,8 @@ def _likeliest_reading(
     def folders_absent(reading: tuple[str, str]) -> int:
         return sum(not project.tree.is_folder(folder) for folder in paths.folders_above(reading[1]))
 
-    start, path = min(joined, key=folders_absent)
+    # A script is most often started from the top.
+    start, path = min(joined[::-1] if use.origin == "script" and "/" in written else joined, key=folders_absent)
     return start, commands.path_of(project, Location(path))
 
 

@@ -32,6 +32,7 @@ _SHELL = re.compile(r"(?:ba|z|k|fi)?sh|shell(?:-?script)?|powershell|bat|cmd")
 # Authors also label commands as Python, or as nothing.
 _MAY_BE_SHELL = re.compile(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
 _PYTHON_CODE = re.compile(r"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[:(])", re.M)
+_DECLARES_EXTRAS = re.compile(r"(?m)^ *\[[\w.-]*(?:optional-dependencies|dependency-groups|poetry\.(?:group|extras))")
 _MOST_FOLDERS = 8
 _LONGEST_MARKUP = 2000
 
@@ -78,6 +79,7 @@ class _Page:
         """The prose that comes last before a command."""
         self.lead_links_away = False
         self.shows_code = False
+        self.names_listed = frozenset[str]()
         self.folders_named: tuple[str, ...] = ()
 
     def start_section(self, heading: Block) -> None:
@@ -112,6 +114,8 @@ class _Page:
 
     def read_code(self, block: Block) -> None:
         code, is_shell = block.text.text, _SHELL.fullmatch(block.language)
+        if not self.is_readme and _DECLARES_EXTRAS.search(code):
+            self.names_listed |= set(re.findall(r"[\w-]+", code))
         is_program = not is_shell and _PYTHON_CODE.search(code) is not None
         if is_program or not (is_shell or _MAY_BE_SHELL.fullmatch(block.language)):
             self.shows_code |= is_program
@@ -137,9 +141,10 @@ class _Page:
         return shell.Setting(
             language=block.language,
             is_about_installing=wording.is_about_installing(self.source.path, block.headings, lead, commands),
-            is_optional=wording.offers_option(lead),
+            is_optional=wording.offers_option(lead) or wording.installs_feature(commands),
             may_be_example=is_elsewhere or any(map(wording.is_about_the_readers_project, (lead, *block.headings[-1:]))),
             shows_code=self.shows_code,
             clones_this_repository=wording.names_this_repository(lead) and not self.lead_links_away,
             folders_named=self.folders_named,
+            names_listed=self.names_listed,
         )

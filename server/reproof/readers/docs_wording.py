@@ -29,6 +29,8 @@ _OPTION = re.compile(
     r"|^(?:for|to (?:use|run|build|get|speed))\b(?! (?:this|the (?:code|project|package)|it)\b)"
     r"|\bfor [\w -]+ support|in case|otherwise"
 )
+_WISH = re.compile(r"(?i)optional|\bif you(?: would like|[’']d like| want| wish| plan| prefer)")
+_FEATURE = re.compile(r"\s*(?:\$ )?pip3? install (?:-e )?[\"']?[\w.-]+\[(?!dev|test|all|full)[\w-]+\]")
 _READERS_PROJECT = re.compile(
     r"(?i)\byour (?:own |existing |new |python )?(?:project|app|application|script|code|package|module|program|plugin"
     r"|librar|repo)|\bsuppose\b|\bimagine\b|let[’']s say"
@@ -36,6 +38,7 @@ _READERS_PROJECT = re.compile(
 _THIS_REPOSITORY = re.compile(r"(?i)\b(?:clon\w+|download|fork) (?:this|our) (?:git(?:hub)? )?(?:repo|project|code)")
 _WARNING_BEFORE = re.compile(
     r"(?i)\b(?:(?:do not|don[’']t|never|no longer|avoid|instead of|rather than)(?: (?:need to )?(?:run|us|call|do)\w*)?"
+    r"|download (?:the|this|that) (?:script|installer),? (?:and|then) (?:run|execute) it ?\(?"
     r"|(?:used to|previously|formerly)(?: \w+){0,3})(?: this)?:? ?$"
 )
 _WARNING_AFTER = re.compile(r" (?:(?:is|was|has been) (?:now )?(?:gone|removed|replaced|renamed|deprecated)|no longer)")
@@ -84,7 +87,12 @@ def is_about_installing(path: str, sections: Sequence[str], lead: str, commands:
 
 def offers_option(lead: str) -> bool:
     last_sentence = re.split(r"[.!?] (?=[A-Z])", lead[-_LEAD:])[-1]
-    return "optional" in lead[-_LEAD:].lower() or _OPTION.search(last_sentence) is not None
+    return _WISH.search(lead[-_LEAD:]) is not None or _OPTION.search(last_sentence) is not None
+
+
+def installs_feature(commands: str) -> bool:
+    """Whether commands start by installing an extra for one feature, which the rest of them then serve."""
+    return _FEATURE.match(commands) is not None
 
 
 def is_about_the_readers_project(lead: str) -> bool:
@@ -96,7 +104,7 @@ def names_this_repository(lead: str) -> bool:
 
 
 def warns_off(before: str, after: str = "") -> bool:
-    """Whether the words next to a command say not to run it."""
+    """Whether the words next to a command say not to run it, or that it runs a script from elsewhere."""
     return bool(_WARNING_BEFORE.search(before[-80:]) or _WARNING_AFTER.match(after))
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from reproof.model import paths
+from reproof.model.facts.code import PathRead
 from reproof.model.facts.common import Fact, ToolUse
 from reproof.model.facts.dependencies import (
     GitVersion,
@@ -29,6 +30,7 @@ from reproof.readers.declarations import (
     values_of,
     with_own_extras,
 )
+from reproof.readers.package_dirs import not_remapped
 from reproof.readers.saved_form import rejected_toml
 from reproof.syntax import toml
 from reproof.syntax.requirement import normal_name
@@ -36,7 +38,7 @@ from reproof.syntax.tree import Node
 
 _TOOLS = ("ruff", "mypy", "pytest", "coverage", "tox")
 _BACKENDS = {"poetry": "poetry", "pdm": "pdm", "uv_build": "uv", "hatchling": "hatch"}
-_PDM_MANAGING_KEYS = ("dev-dependencies", "scripts", "source", "resolution", "distribution", "options")
+_PDM_MANAGING_KEYS = ("dev-dependencies", "scripts", "source", "resolution", "options")
 
 
 def read(source: Source) -> Iterator[Fact]:
@@ -54,10 +56,19 @@ def read(source: Source) -> Iterator[Fact]:
     yield from (ToolUse(tool[each].key_at, each) for each in _TOOLS if tool[each])
     if project["requires-python"].string:
         yield from python_range(project["requires-python"].text)
-    for table in (project["scripts"], project["gui-scripts"], *values_of(project["entry-points"])):
-        for entry in values_of(table):
-            if entry.string:
-                yield from entry_point(entry.text)
+    tables = (project["scripts"], project["gui-scripts"], *values_of(project["entry-points"]))
+    entries = (
+        fact for table in tables for entry in values_of(table) if entry.string for fact in entry_point(entry.text)
+    )
+    yield from not_remapped(entries, {name: path.string for name, path in tool["setuptools"]["package-dir"].items()})
+    yield from _files_for_the_build(source, project, tool["poetry"])
+
+
+def _files_for_the_build(source: Source, project: Node, poetry: Node) -> Iterator[PathRead]:
+    for file in (project["readme"], project["readme"]["file"], project["license"]["file"], poetry["readme"]):
+        if file.string and (path := paths.join(paths.folder_of(source.path), file.string)):
+            at = file.text.span()
+            yield PathRead(at, path, is_anchored=True, literal=(at, file.string))
 
 
 def _keys(table: Node) -> list[str]:
@@ -149,7 +160,9 @@ def _dynamic_files(tool: Node) -> Iterator[Include]:
 def _managers(root: Node) -> Iterator[Fact]:
     tool, backend = root["tool"], root["build-system"]["build-backend"]
     if pdm := tool["pdm"]:
-        yield Manager(pdm.key_at, "pdm", manages=any(key in pdm for key in _PDM_MANAGING_KEYS))
+        # `distribution = true` only goes with the build backend.
+        manages = any(key in pdm for key in _PDM_MANAGING_KEYS) or pdm["distribution"].data is False
+        yield Manager(pdm.key_at, "pdm", manages)
         yield from (Index(index.at) for index in pdm["source"].elements())
         yield from (Override(forced.at, normal_name(name)) for name, forced in pdm["resolution"]["overrides"].items())
     if hatch := tool["hatch"]:

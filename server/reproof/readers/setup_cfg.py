@@ -20,6 +20,7 @@ from reproof.readers.declarations import (
     values_of,
     with_own_extras,
 )
+from reproof.readers.package_dirs import not_remapped
 from reproof.readers.requirements import logical_lines
 from reproof.readers.saved_form import rejected_encoding
 from reproof.syntax import ini
@@ -43,8 +44,10 @@ def read(source: Source) -> Iterator[Fact]:
         yield from (fact for line in logical_lines(python.text) for fact in python_range(line))
     if links := _option(options, "dependency_links"):
         yield Index(links.key_at)
+    mapped = (line.text.partition("=") for line in ini.lines_of(_option(options, "package_dir")))
+    folders = {package.strip(): folder.strip() for package, _, folder in mapped}
     for entries in values_of(root["options.entry_points"]):
-        yield from (fact for line in ini.lines_of(entries) for fact in entry_point(line))
+        yield from not_remapped((fact for line in ini.lines_of(entries) for fact in entry_point(line)), folders)
     if _option(options, "packages").string == "find:":
         yield from _package_search(source, options, root["options.packages.find"])
     ini.check(source)

@@ -19,6 +19,7 @@ from reproof.readers.declarations import (
     python_range,
     with_own_extras,
 )
+from reproof.readers.package_dirs import not_remapped
 from reproof.readers.requirements import logical_lines
 from reproof.readers.setup_values import Values, parts_of
 from reproof.syntax import python
@@ -103,10 +104,13 @@ def _settings(values: Values, arguments: dict[str, Node]) -> Iterator[Fact]:
         yield from python_range(required)
     if "dependency_links" in arguments:
         yield Index(python.span_of(source, arguments["dependency_links"]))
-    if "entry_points" in arguments:
+    mapped = values.table(arguments.get("package_dir"))
+    if "entry_points" in arguments and (mapped.is_complete or "package_dir" not in arguments):
+        folders = {name: text.text if (text := values.string(node)) else "" for name, node in mapped.entries.items()}
         for node in values.table(arguments["entry_points"]).entries.values() or [arguments["entry_points"]]:
             for text in filter(None, (values.string(item.node) for item in values.listing(node).items)):
-                yield from (fact for line in logical_lines(text) if "=" in line.text for fact in entry_point(line))
+                entries = (fact for line in logical_lines(text) if "=" in line.text for fact in entry_point(line))
+                yield from not_remapped(entries, folders)
     if "packages" in arguments:
         yield from _package_search(values, values.resolve(arguments["packages"]))
     providers = (

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from reproof.model import paths
+from reproof.model.facts.commands import Install, Word
 from reproof.model.facts.common import Fact, ToolUse
 from reproof.model.facts.versions import PythonPin
 from reproof.model.text import Source, Span, Text
@@ -19,6 +20,7 @@ _ENVIRONMENT = re.compile(r"(?:[^\s,{}#]|\{[^{}]*\})+|#.*")
 _CHOICES = re.compile(r"\{([^{}]*)\}")
 _CHOICE = re.compile(r"(?P<first>\d+)-(?P<last>\d+)|[^\s,]+|(?<![^,])(?=,|\Z)")
 _PYTHON_FACTOR = re.compile(r"(?<![^-])(?:(?:py|pypy|c?python)([23])\.?(\d\d?)|([23])\.(\d\d?))t?(?![^-])")
+_DEPENDENCY = re.compile(r"(?m)^[ \t]*+(?:[\w!{},.-]++:[ \t]++)?+([A-Za-z][\w.-]*+)(?![+:])")
 _TOOL_SECTIONS = {"pytest": "pytest", "tool:pytest": "pytest", "coverage:run": "coverage", "mypy": "mypy"}
 
 
@@ -26,8 +28,11 @@ def read(source: Source) -> Iterator[Fact]:
     name = paths.name_of(source.path).lower()
     if name == "tox.ini":
         ini.check(source)
-        yield ToolUse(Span.start_of(source.path), "tox")
         root = ini.parse(source)
+        # Many a `tox.ini` holds only the settings of flake8.
+        if any(section.startswith(("tox", "testenv")) for section, _ in root.items()):
+            yield ToolUse(Span.start_of(source.path), "tox")
+        yield from _installs(source, (lines for _, section in root.items() for lines in section["deps"].strings()))
         yield from (ToolUse(root[section].at, tool) for section, tool in _TOOL_SECTIONS.items() if section in root)
         yield from _ini_pins(root)
     elif name == "setup.cfg" and "[tox:tox]" in source.text:
@@ -49,7 +54,20 @@ def _toml_facts(source: Source, name: str) -> Iterator[Fact]:
         yield ToolUse(Span.start_of(source.path), "tox")
     if root["legacy_tox_ini"].string:
         yield from _ini_pins(ini.parse(root["legacy_tox_ini"].text))
-    yield from _pins(root, [("", root["env_run_base"]), *root["env"].items()])
+    environments = [("", root["env_run_base"]), *root["env"].items()]
+    yield from _pins(root, environments)
+    yield from _installs(source, (entry for _, settings in environments for entry in settings["deps"].strings()))
+
+
+def _installs(source: Source, lists: Iterator[Node]) -> Iterator[Install]:
+    """The packages that `deps` names, under whatever condition."""
+    packages = tuple(
+        Word(entries.text.span(*found.span(1)), found[1])
+        for entries in lists
+        for found in _DEPENDENCY.finditer(entries.text.text)
+    )
+    if packages:
+        yield Install(packages[0].at, "ci", "pip", "install", paths.folder_of(source.path), packages)
 
 
 def _ini_pins(root: Node) -> Iterator[PythonPin]:

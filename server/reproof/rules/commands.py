@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reproof.model import paths
-from reproof.model.facts.commands import BrokenInstall, PathKind, PythonPromise, Selection
+from reproof.model.facts.commands import BrokenInstall, PathKind, PathUse, PythonPromise, Selection
 from reproof.model.finding import Confidence, Edit, Hit
 from reproof.project import commands, versions
 from reproof.project.absent_paths import absences
+from reproof.project.asides import is_shelved
 from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
 from reproof.project.view import Project
+from reproof.rules.grouping import one_for_repeats
 from reproof.rules.registry import rule
 from reproof.syntax.requirement import normal_name
+
+_DEEP = 3
 
 
 @rule("missing-requirements-file")
@@ -31,17 +35,29 @@ def missing_directory(project: Project) -> Iterator[Hit]:
 
 
 def _absent(project: Project, *kinds: PathKind) -> Iterator[Hit]:
+    return one_for_repeats(_absent_paths(project, kinds))
+
+
+def _absent_paths(project: Project, kinds: tuple[PathKind, ...]) -> Iterator[Hit]:
     for use, path, meant, replacement in absences(project):
         if use.kind not in kinds:
             continue
         confidence: Confidence | None = "medium" if use.follows or use.origin in ("script", "notebook") else None
-        if replacement:
+        if is_shelved(use.at.path) or _came_with_copied_code(project, use, path):
+            yield Hit(use.at, severity="info", confidence=confidence, key=path, path=path)
+        elif replacement:
             edit = Edit(use.at.path, use.at, replacement)
             yield Hit(use.at, variant="match", confidence=confidence, edit=edit, key=path, path=path, match=meant)
         elif path in project.tree.ignored:
             yield Hit(use.at, variant="ignored", confidence=confidence, key=path, path=path)
         else:
             yield Hit(use.at, confidence=confidence, key=path, path=path)
+
+
+def _came_with_copied_code(project: Project, use: PathUse, path: str) -> bool:
+    """Whether a script deep in the tree expects another repository's layout, of which not even the top is here."""
+    is_deep = use.origin == "script" and use.at.path.count("/") >= _DEEP
+    return is_deep and "/" in path and not project.tree.may_exist(path.partition("/")[0])
 
 
 @rule("readme-python-outside-range")
@@ -62,6 +78,10 @@ def promised_python(project: Project) -> Iterator[Hit]:
 
 @rule("undeclared-extra-or-group")
 def undeclared_selection(project: Project) -> Iterator[Hit]:
+    return one_for_repeats(_undeclared_selections(project))
+
+
+def _undeclared_selections(project: Project) -> Iterator[Hit]:
     for selection in project.all(Selection):
         candidates = _projects_asked(project, selection)
         offers = [_offered(declared, selection) for declared in candidates]

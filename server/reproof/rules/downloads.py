@@ -24,6 +24,8 @@ _LOCAL_FOLDERS = frozenset(
     {"models", "model", "checkpoints", "checkpoint", "ckpt", "output", "outputs", "out", "data", "weights", "results"}
     | {"pretrained", "pretrained_models", "saved_models", "runs", "cache", "path"}
 )
+_PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|svg|ico)(?:\?|$)")
+_REFRESHES = re.compile(r"(?i)(?:update|sync|refresh|bump|vendor)(?![a-z])")
 _SAVES_NOTHING = frozenset({"-I", "--head", "--spider"})
 
 
@@ -57,12 +59,19 @@ def download_from_branch(project: Project) -> Iterator[Hit]:
         Hit(
             at,
             variant=None if is_certain else "named",
+            severity="info" if _feeds_no_result(at.path, url) else None,
             confidence=None if is_certain else "medium",
             url=url,
             branch=branch,
         )
         for at, url, branch, is_certain in (*project.all(BranchDownload), *_in_commands(project))
     )
+
+
+def _feeds_no_result(path: str, url: str) -> bool:
+    """Whether a download is a sample picture, serves tests or the docs' build, or is there to get what is newest."""
+    builds_docs = path.startswith(("doc/", "docs/")) and not path.endswith(".ipynb")
+    return builds_docs or paths.is_test(path) or bool(_PICTURE.search(url) or _REFRESHES.match(paths.name_of(path)))
 
 
 def _in_commands(project: Project) -> Iterator[BranchDownload]:

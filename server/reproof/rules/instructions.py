@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from reproof.model import paths
 from reproof.model.facts.commands import Install, Location
-from reproof.model.facts.dependencies import Lock
+from reproof.model.facts.dependencies import Link, Lock
 from reproof.model.finding import Hit
 from reproof.project import commands, import_names
 from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
+from reproof.project.origins import label_of
 from reproof.project.view import Project, derived
 from reproof.rules.registry import rule
 from reproof.syntax.requirement import normal_name
@@ -109,6 +110,7 @@ def _name_in(requirement: str) -> str:
 def package_not_declared(project: Project) -> Iterator[Hit]:
     cited = set()
     everything = all_declared(project).values()
+    linked = {normal_name(label_of(link)) for link in project.all(Link)}
     for install, folder in _documented(project):
         if not install.is_instruction or install.tool not in ("pip", "uv-pip", "conda") or not install.packages:
             continue
@@ -121,7 +123,7 @@ def package_not_declared(project: Project) -> Iterator[Hit]:
             if (name, folder) in cited or not _may_be_dependency(project, install, name):
                 continue
             cited.add((name, folder))
-            if not any(_provides(each, name) for each in everything):
+            if name not in linked and not any(_provides(each, name) for each in everything):
                 anchor = declared.metadata[0].at if declared.metadata else project.anchor(folder)
                 yield Hit(word.at, related={"metadata": anchor} if anchor else {}, package=name)
 

@@ -9,6 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Command
 from reproof.model.facts.dependencies import Link, Lock
 from reproof.model.finding import Edit, Hit
+from reproof.project.commands import is_own_name
 from reproof.project.declared import declared_by, is_outside, unread_files, workspace_of
 from reproof.project.installs import installs_of
 from reproof.project.origins import is_frozen_path, label_of, local_path, requested_by
@@ -49,6 +50,8 @@ def moving_reference(project: Project) -> Iterator[Hit]:
         yield Hit(
             link.at,
             related={"same": [each.at for each in more]},
+            # A notebook cannot name the commit that it is itself part of.
+            severity="info" if link.at.cell and is_own_name(project, label_of(link)) else None,
             edit=Edit(link.at.path, link.ref_at, f"@{commit}") if commit and link.ref_at else None,
             name=label_of(link),
             follows=_FOLLOWS[link.ref_kind].format(link.ref),

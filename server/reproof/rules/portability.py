@@ -151,6 +151,10 @@ def invalid_requirement(project: Project) -> Iterator[Hit]:
     for faults in _by_file(project.all(InvalidRequirement)):
         if _is_for_conda(project, faults[0].at.path):
             continue
+        if re.fullmatch(r"Package\s+Version.*", faults[0].raw):
+            related = {"same": [fault.at for fault in faults[1:]]}
+            yield Hit(faults[0].at, related=related, raw=faults[0].raw, reason="this is the table that pip list prints")
+            continue
         by_reason: dict[str, list[InvalidRequirement]] = {}
         for fault in faults:
             by_reason.setdefault(fault.reason, []).append(fault)

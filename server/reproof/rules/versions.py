@@ -10,7 +10,9 @@ from reproof.model import paths
 from reproof.model.facts.versions import PythonPin, PythonRange, UnquotedVersion
 from reproof.model.finding import Edit, Hit
 from reproof.project import versions
+from reproof.project.asides import is_sample, is_shelved
 from reproof.project.view import Project
+from reproof.rules.grouping import one_for_repeats
 from reproof.rules.registry import rule
 
 _USERS = {"ci": "CI", "tox": "tox", "docs": "The docs build", "docker": "This image"}
@@ -36,12 +38,25 @@ def pin_outside_range(project: Project) -> Iterator[Hit]:
 
 @rule("ci-python-outside-range")
 def automation_outside_range(project: Project) -> Iterator[Hit]:
+    return one_for_repeats(_automation_outside_range(project))
+
+
+def _automation_outside_range(project: Project) -> Iterator[Hit]:
     # An unquoted 3.10 is one cause, and RC105 reports it.
     unquoted = {version.at for version in project.all(UnquotedVersion)}
     for pin, required in _pins_outside_range(project):
-        if pin.origin in _USERS and pin.at not in unquoted:
+        if pin.origin in _USERS and pin.at not in unquoted and _is_for_the_project(project, pin):
             user = _USERS[pin.origin]
             yield Hit(pin.at, related={"range": required.at}, pin=pin.version, range=required.written, user=user)
+
+
+def _is_for_the_project(project: Project, pin: PythonPin) -> bool:
+    """tox tests the project beside its file, and an example's image installs what the example needs."""
+    folder = project.tree.project_of(pin.at.path)
+    path = pin.at.path.removeprefix(f"{folder}/")
+    if pin.origin == "tox":
+        return "/" not in path
+    return pin.origin != "docker" or not (is_sample(path) or is_shelved(path))
 
 
 def _pins_outside_range(project: Project) -> Iterator[tuple[PythonPin, PythonRange]]:

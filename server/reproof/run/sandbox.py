@@ -44,8 +44,12 @@ class Sandbox(NamedTuple):
         writable: Mapping[Path, Path],
         readable: Iterable[Path],
         network: bool,
+        sealed: Iterable[Path] = (),
     ) -> list[str]:
-        """The command inside the sandbox. `writable` maps each place in there to the real folder behind it."""
+        """The command inside the sandbox.
+
+        `writable` maps each place in there to the real folder behind it, and `sealed` are read-only even within one.
+        """
         if not self.program:
             return list(command)
         hidden = _hidden_folders()
@@ -56,6 +60,8 @@ class Sandbox(NamedTuple):
             arguments += ["--ro-bind", str(path), str(path)]
         for inside, real in writable.items():
             arguments += ["--bind", str(real), str(inside)]
+        for folder in sealed:
+            arguments += ["--ro-bind", str(folder), str(folder)]
         for folder in hidden:
             arguments += ["--remount-ro", str(folder)]
         return [*arguments, "--chdir", str(cwd), "--", *command]

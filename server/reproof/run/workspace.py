@@ -72,6 +72,8 @@ class Workspace:
             writable=writable or {self.root: self.root},
             readable=[*self._tools, *readable],
             network=network,
+            # We write the logs from outside the sandbox, and would follow a link that the project had put there.
+            sealed=[self.logs],
         )
         # Without a ceiling, a copy with no history would find any repository that holds the temporary folder.
         ceiling = {"GIT_CEILING_DIRECTORIES": str(self.root)}
@@ -96,6 +98,8 @@ class Workspace:
 
 
 def remove_tree(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
         # Builds leave read-only folders, and Windows will not delete a read-only file.

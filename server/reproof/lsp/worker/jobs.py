@@ -94,14 +94,15 @@ class Jobs:
 
     def _update(self, job: messages.Scan) -> Update:
         root = job.folder.root
+        scanner = self._scanner(job.folder)
         if job.is_blank or root not in self._marks:
-            self._marks[root] = Marks(job.folder)
-        scanner, marks = self._scanner(job.folder), self._marks[root]
+            self._marks[root] = Marks(job.folder, scanner.readings)
+        marks = self._marks[root]
         unsaved = buffers.unsaved(scanner.root, job.buffers)
         overlay = {path: data for path, data in unsaved.items() if data is not None}
 
         def early(report: Report) -> None:
-            self._send(marks.update(report, overlay, {}))
+            self._send(marks.update(report, overlay, is_early=True))
 
         report = scanner.scan(
             job.folder.overrides,
@@ -110,7 +111,7 @@ class Jobs:
             progress=self._progress,
             early=early if job.is_blank else None,
         )
-        update = marks.update(report, overlay, fixing.offers(report, overlay), job.pinned)
+        update = marks.update(report, overlay, job.pinned)
         return update._replace(saved=frozenset(job.buffers.keys() - unsaved.keys()))
 
     def _progress(self, done: int, total: int) -> None:

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reproof.config import Problem
+from reproof.engine.readings import Readings
 from reproof.engine.result import Report
 from reproof.lsp import uris
+from reproof.lsp.worker import fixing
 from reproof.lsp.worker.messages import SETTINGS_CODE, Fix, Folder, Mark, Pinned, Update
 from reproof.lsp.worker.places import Places
-from reproof.model.finding import SEVERITIES, Finding
+from reproof.model.finding import SEVERITIES, Finding, Related
 from reproof.model.text import Span
+from reproof.project.view import DEFAULT
 from reproof.report import card
 from reproof.report.escaping import counted, for_markdown, visible
 
 CLAIM_ROLE = "claim"
 EVIDENCE_IN_MESSAGE = 3
-EVIDENCE_IN_HOVER = 10
+
+_NEXT_SENTENCE = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 class _Inputs(NamedTuple):
@@ -27,33 +32,54 @@ class _Inputs(NamedTuple):
     findings: list[tuple[Span, Finding, Fix | None]]
     promises: dict[Span, list[Finding]]
     problems: list[Problem]
-    digests: dict[str, str]
+    digests: dict[str, bytes]
 
 
 class Marks:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    def __init__(self, folder: Folder, readings: Readings) -> None:
+        self._folder, self._readings = folder, readings
         self._places = Places(folder.root, folder.encoding)
         self._sent: dict[str, _Inputs] = {}
         self._catalog: object = None
+        self._fixes: dict[str, Fix] = {}
+        self._fixes_made_from: object = None
 
     def update(
-        self, report: Report, overlay: Mapping[str, bytes], fixes: Mapping[str, Fix], pinned: Iterable[Pinned] = ()
+        self, report: Report, overlay: Mapping[str, bytes], pinned: Iterable[Pinned] = (), *, is_early: bool = False
     ) -> Update:
-        """`fixes` are by the fingerprint of their finding."""
-        self._places.begin(overlay)
+        """An early report gets no fixes, since the whole one may number them differently."""
+
+        def scanned_digest(path: str) -> bytes | None:
+            return self._readings.digest((path, DEFAULT)) if (path, DEFAULT) in report.project.readings else None
+
+        self._places.begin(overlay, scanned_digest)
+        findings = report.for_editor()
+        fixes = {} if is_early else self._offers(report, findings, overlay)
         standing = [
             finding
             for finding, digests in pinned
             if finding.code in report.settings.enabled
             and all(self._places.digest(path) == digest for path, digest in digests.items())
         ]
-        inputs = self._inputs(report, [*report.for_editor(), *standing], fixes)
+        inputs = self._inputs(report, [*findings, *standing], fixes)
         earlier = self._sent if report.settings.catalog is self._catalog else {}
         changed = {path: self._marks(report, own) for path, own in inputs.items() if own != earlier.get(path)}
         self._sent, self._catalog = inputs, report.settings.catalog
         unplaced = [problem.message for problem in report.settings.problems if problem.at is None]
         return Update(changed, frozenset(inputs), report.gaps, notices=(*unplaced, *report.notices))
+
+    def _offers(self, report: Report, findings: Sequence[Finding], overlay: Mapping[str, bytes]) -> dict[str, Fix]:
+        """Patches read and compare whole files, so they are made again only when one of them could differ."""
+        edits = {(finding.code, finding.edit.path) for finding in findings if finding.edit}
+        codes = {code for code, _ in edits}
+        made_from = (
+            report.settings.catalog,
+            [finding for finding in findings if finding.code in codes],
+            {path: self._places.digest(path) for _, path in edits},
+        )
+        if made_from != self._fixes_made_from:
+            self._fixes, self._fixes_made_from = fixing.offers(report, overlay), made_from
+        return self._fixes
 
     def _inputs(self, report: Report, findings: Iterable[Finding], fixes: Mapping[str, Fix]) -> dict[str, _Inputs]:
         inputs: dict[str, _Inputs] = {}
@@ -81,7 +107,7 @@ class Marks:
         return (
             *(self._of_problem(problem.at, problem.message) for problem in inputs.problems if problem.at),
             *(self._of_finding(report, *item) for item in inputs.findings),
-            *(self._of_promise(at, evidence) for at, evidence in inputs.promises.items()),
+            *(self._of_promise(report, at, evidence) for at, evidence in inputs.promises.items()),
         )
 
     def _of_finding(self, report: Report, at: Span, finding: Finding, fix: Fix | None) -> Mark:
@@ -97,28 +123,20 @@ class Marks:
             finding.fingerprint,
         )
 
-    def _of_promise(self, at: Span, findings: Sequence[Finding]) -> Mark:
-        worst = min(findings, key=lambda finding: (finding.known, SEVERITIES.index(finding.severity)))
-        evidence = [(finding.at, finding) for finding in findings if finding.at]
-        names = [f"{place.path}:{place.line}" for place, _ in evidence]
-        listed = ", ".join(_first(EVIDENCE_IN_MESSAGE, names))
-        rows = [
-            f"[{for_markdown(name)}](<{self._link(place)}>): {for_markdown(finding.message)}"
-            for name, (place, finding) in zip(names, evidence, strict=True)
-        ]
-        hover = [
-            f"**This promise has evidence against it** ({worst.code})",
-            "\n".join(f"- {row}" for row in _first(EVIDENCE_IN_HOVER, rows)),
-            "**Next action:** Open each place for its own next action, or reword the promise.",
-        ]
-        return Mark(
-            self._places.of(at),
-            worst.code,
-            "hint" if worst.known else worst.severity,
-            visible(f"This promise has evidence against it in {counted(len(evidence), 'place')}: {listed}."),
-            "\n\n".join(hover),
-            tuple((visible(finding.message), self._places.of(place)) for place, finding in evidence),
+    def _of_promise(self, report: Report, at: Span, findings: Sequence[Finding]) -> Mark:
+        """The promise's side of its findings: the card of the worst one, pointing at all the evidence."""
+        worst = min(findings, key=lambda it: (it.known, SEVERITIES.index(it.severity), it.proof.verdict != "confirmed"))
+        # The rest of a message quotes the promise, which is what the reader is looking at.
+        evidence = tuple(
+            Related(role="evidence", at=it.at, label=_NEXT_SENTENCE.split(it.message)[0]) for it in findings if it.at
         )
+        names = [f"{place.at.path}:{place.at.line}" for place in evidence]
+        if len(names) > EVIDENCE_IN_MESSAGE:
+            names[EVIDENCE_IN_MESSAGE:] = [f"and {len(names) - EVIDENCE_IN_MESSAGE} more"]
+        message = f"This promise has evidence against it in {counted(len(evidence), 'place')}: {', '.join(names)}."
+        action = worst.next_action if len(findings) == 1 else "Open each place for its own, or reword the promise."
+        shown = worst._replace(message=message, related=evidence, next_action=action)
+        return self._of_finding(report, at, shown, None)._replace(fingerprint=None)
 
     def _of_problem(self, at: Span, message: str) -> Mark:
         hover = [
@@ -131,10 +149,6 @@ class Marks:
     def _link(self, span: Span) -> str:
         uri = uris.uri_of(os.path.join(self._folder.root, span.path))
         return uri if span.cell else f"{uri}#L{span.line}"
-
-
-def _first(count: int, items: list[str]) -> list[str]:
-    return items if len(items) <= count else [*items[:count], f"and {len(items) - count} more"]
 
 
 def _stand_in(report: Report) -> Span | None:

@@ -69,7 +69,7 @@ class Pinned(NamedTuple):
     """A finding that a command gave. It is shown for as long as the files it cites keep these digests."""
 
     finding: Finding
-    digests: Mapping[str, str]
+    digests: Mapping[str, bytes]
 
 
 class Scan(NamedTuple):

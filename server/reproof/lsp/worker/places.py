@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from reproof.lsp.positions import lines_of, range_of
@@ -15,10 +15,13 @@ from reproof.model.errors import UnreadableError
 from reproof.model.text import Span
 from reproof.workspace.files import Stamp, if_settled, stamp_of
 
+ScannedDigest = Callable[[str], bytes | None]
+"""The SHA-256 of a file that the scan has just read, which spares a second look at the disk."""
+
 
 class _Text(NamedTuple):
     stamp: Stamp | None
-    digest: str
+    digest: bytes
     wide_lines: Mapping[int, str]
     wide_cell_lines: Mapping[int, Mapping[int, str]]
 
@@ -29,11 +32,12 @@ class Places:
     def __init__(self, root: str, encoding: str) -> None:
         self._root, self._encoding = root, encoding
         self._overlay: Mapping[str, bytes] = {}
+        self._scanned: ScannedDigest = lambda path: None
         self._earlier: dict[str, _Text] = {}
         self._current: dict[str, _Text] = {}
 
-    def begin(self, overlay: Mapping[str, bytes]) -> None:
-        self._overlay = overlay
+    def begin(self, overlay: Mapping[str, bytes], scanned: ScannedDigest) -> None:
+        self._overlay, self._scanned = overlay, scanned
         self._earlier, self._current = self._current, {}
 
     def of(self, span: Span) -> Place:
@@ -41,7 +45,7 @@ class Places:
         in_cell = cell and (cell.number, range_of(cell, text.wide_cell_lines.get(cell.number, {}), self._encoding))
         return Place(span.path, range_of(span, text.wide_lines, self._encoding), in_cell)
 
-    def digest(self, path: str) -> str:
+    def digest(self, path: str) -> bytes:
         return self._text(path).digest
 
     def _text(self, path: str) -> _Text:
@@ -51,11 +55,13 @@ class Places:
 
     def _read(self, path: str) -> _Text:
         earlier = self._earlier.get(path)
+        if earlier and path not in self._overlay and earlier.digest == self._scanned(path):
+            return earlier
         stamp = None if path in self._overlay else if_settled(stamp_of(os.path.join(self._root, path)))
         if earlier and stamp and earlier.stamp == stamp:
             return earlier
         data = self._overlay[path] if path in self._overlay else buffers.on_disk(self._root, path) or b""
-        digest = hashlib.sha256(data).hexdigest()
+        digest = hashlib.sha256(data).digest()
         if earlier and earlier.digest == digest:
             return earlier._replace(stamp=stamp)
         try:

@@ -7,6 +7,8 @@ import os
 import signal
 import subprocess
 import sys
+import weakref
+from typing import Any
 
 Process = subprocess.Popen[bytes]
 
@@ -14,7 +16,24 @@ Process = subprocess.Popen[bytes]
 def start() -> Process:
     # -P keeps the project's own logging.py out of the import path. The new session lets `end` reach all children.
     command = [sys.executable, "-P", "-m", "reproof.lsp.worker"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
+    if sys.platform != "linux":
+        return subprocess.Popen(command, **pipes)
+
+    import fcntl
+
+    # A worker that is stuck never notices a killed server. So Linux is asked to kill it when this idle pipe closes.
+    far_end, near_end = os.pipe()
+    try:
+        process = subprocess.Popen(command, pass_fds=[far_end], **pipes)
+        weakref.finalize(process, os.close, os.dup(near_end))
+        fcntl.fcntl(far_end, fcntl.F_SETOWN, -process.pid)
+        fcntl.fcntl(far_end, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(far_end, fcntl.F_SETFL, os.O_ASYNC)
+    finally:
+        os.close(far_end)
+        os.close(near_end)
+    return process
 
 
 def end(process: Process) -> None:

@@ -32,6 +32,8 @@ _WEB_NAME = re.compile(r"(?i)(?:.*[_.])?(?:urls?|uris?|routes?|href|endpoints?|l
 _WEB_FRAMEWORKS = ("flask", "django", "fastapi", "starlette", "aiohttp", "tornado", "dash", "bottle", "sanic")
 _FOLDER_NAME = re.compile(r"(?i)dir|root|folder|data|file")
 _CONTAINER_NAME = re.compile(r"(?i)container|docker|remote|guest|^bind$|^working_dir$|mount_?path")
+_SYSTEM_FOLDERS = ("/etc/", "/usr/", "/opt/", "/Library/", "/Applications/")
+_MOST_SIBLINGS = 20
 
 _FETCHES = re.compile(
     r"(?i).*\.(?:get|stream|request)|os\.system|subprocess\..*"
@@ -52,7 +54,7 @@ def places_in(module: Module, string: Node) -> Iterator[MachinePath | BranchDown
     if is_only_shown(uses):
         return
     for start, end, user in addresses.machine_paths(value):
-        if _is_used_as_path(module, value, start, uses):
+        if _is_used_as_path(module, value, start, uses) and (user or not _is_one_for_each_system(module, node)):
             path = value[start:] if start == 0 and "\n" not in value else value[start:end]
             yield MachinePath(_span(module, node, path), path, user)
     for start, end, branch in addresses.branch_urls(value):
@@ -114,6 +116,13 @@ def _is_used_as_path(module: Module, value: str, start: int, uses: list[Use]) ->
     if (calls and all(map(_TREATS_AS_TEXT.fullmatch, calls))) or any(map(_CONTAINER_NAME.search, names)):
         return False
     return not (value.startswith(("/home", "/media", "/Users")) and _is_route(module, value, calls, names))
+
+
+def _is_one_for_each_system(module: Module, node: Node) -> bool:
+    """Whether a path on a drive is listed beside a system folder of Unix, as in a list of places to search."""
+    is_listed = node.parent is not None and node.parent.type in ("list", "tuple", "set")
+    siblings = node.parent.named_children if node.parent and is_listed else []
+    return any(module.value(each).startswith(_SYSTEM_FOLDERS) for each in siblings[:_MOST_SIBLINGS])
 
 
 def _expects_failure(module: Module, node: Node) -> bool:

@@ -240,7 +240,7 @@ def select(
         if re.fullmatch(r"[\w.-]+", item.text) and not (
             is_placeholder(item.text) or _STAND_IN_NAME.fullmatch(item.text)
         ):
-            is_example = session.setting.may_be_example
+            is_example = session.setting.may_be_example or item.text in session.setting.names_listed
             session.facts.append(Selection(item.at, session.origin, kind, item.text, package, projects, is_example))
     return asked
 

@@ -31,6 +31,8 @@ class Setting(NamedTuple):
     """Whether the page has listed a program, which the reader may have saved under any name."""
     clones_this_repository: bool = False
     folders_named: tuple[str, ...] = ()
+    names_listed: frozenset[str] = frozenset()
+    """The words in the page's listings of a `pyproject.toml`, which show the reader's extras and groups."""
 
 
 class Session:

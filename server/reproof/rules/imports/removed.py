@@ -11,6 +11,7 @@ from reproof.model.facts.versions import PythonPin, PythonRange
 from reproof.model.finding import Hit
 from reproof.model.text import Span
 from reproof.project import versions
+from reproof.project.asides import is_beside_a_library, is_shelved
 from reproof.project.declared import declared_by
 from reproof.project.import_names import REMOVED_IN, replacements_for
 from reproof.project.imports import imports_from
@@ -23,12 +24,21 @@ _REMOVED = frozenset(REMOVED_IN)
 
 @rule("removed-standard-module")
 def removed_standard_module(project: Project) -> Iterator[Hit]:
+    by_file: dict[tuple[str, str], list[Import]] = {}
     for imported in imports_from(project, _REMOVED):
-        name = imported.module.partition(".")[0]
-        support = _support_for(project, imported.at.path, REMOVED_IN[name])
+        by_file.setdefault((imported.at.path, imported.module.partition(".")[0]), []).append(imported)
+    for (path, name), (imported, *again) in by_file.items():
+        support = _support_for(project, path, REMOVED_IN[name])
         if support and not _is_supplied(project, imported, name):
             at, written = support
-            yield Hit(imported.at, related={"range": at}, module=name, removed=REMOVED_IN[name], range=written)
+            yield Hit(
+                imported.at,
+                related={"range": at, "again": [each.at for each in again]},
+                severity="info" if is_shelved(path) or is_beside_a_library(project, path) else None,
+                module=name,
+                removed=REMOVED_IN[name],
+                range=written,
+            )
 
 
 def _support_for(project: Project, path: str, version: str) -> tuple[Span, str] | None:

@@ -7,14 +7,17 @@ from functools import cached_property, lru_cache
 
 from reproof.model import paths
 from reproof.model.facts.code import Import, Imports, LooksLikeEnvironment, Outputs
-from reproof.model.facts.commands import Install
+from reproof.model.facts.commands import Creates, Install
 from reproof.model.facts.dependencies import Dependency, Link, RequirementsFile
 from reproof.model.finding import Hit
 from reproof.model.tree import Tree
 from reproof.project import import_names
-from reproof.project.declared import Declared, declared_by
+from reproof.project.asides import is_aside, is_shelved
+from reproof.project.brought import brought_by
+from reproof.project.declared import declared_by
 from reproof.project.import_names import STANDARD, normal
 from reproof.project.modules import Modules
+from reproof.project.origins import label_of
 from reproof.project.view import Project, derived
 from reproof.rules.registry import needs, rule
 
@@ -35,6 +38,7 @@ _HOSTED = frozenset(
         "sublime_plugin",
     }
     | {"js", "pyodide", "micropip", "micropython", "machine", "uwsgi", "vim", "idaapi", "dbutils", "java", "org"}
+    | {"cog"}
 )
 _RUNNERS = {
     "noxfile.py": {"nox"},
@@ -45,22 +49,6 @@ _RUNNERS = {
     "setup.py": {"wheel", "pkg_resources", "_distutils_hack"},
 }
 _KERNEL = frozenset({"IPython", "ipykernel"})
-_SIDE_FOLDERS = frozenset(
-    {
-        "doc",
-        "docs",
-        "example",
-        "examples",
-        "benchmark",
-        "benchmarks",
-        "asv_bench",
-        "ci",
-        "contrib",
-        "dev",
-        "maint_tools",
-    }
-    | {"tools", "scripts", "demo", "demos", "tutorials"}
-)
 _MOST_RELATED = 5
 
 
@@ -79,37 +67,46 @@ def undeclared_import(project: Project) -> Iterator[Hit]:
         by_project.setdefault(owners.get(imports.path, ""), []).append(imports)
     for folder, files in by_project.items():
         declared = declared_by(project, folder)
-        if declared.declares_anything and not declared.is_uncertain:
-            yield from _hits(project, declared, _Environment(project, folder, files).undeclared())
+        if declared.is_uncertain:
+            continue
+        if not declared.declares_anything or _only_builds(project, folder):
+            files = [each for each in files if any(one.kind == "script" for one in project.of(each.path, Dependency))]
+        if files:
+            yield from _hits(project, folder, _Environment(project, folder, files))
 
 
-def _hits(project: Project, declared: Declared, imports: Iterator[Import]) -> Iterator[Hit]:
+def _only_builds(project: Project, folder: str) -> bool:
+    """Whether a sub-project, such as a compiled kernel, lists nothing and lives in a project that declares nothing."""
+    has_silent_parent = bool(folder) and not declared_by(project).declares_anything
+    return has_silent_parent and not declared_by(project, folder).names and project.tree.is_file(f"{folder}/setup.py")
+
+
+def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[Hit]:
     by_package: dict[str, list[Import]] = {}
-    for imported in imports:
+    for imported in environment.undeclared():
         by_package.setdefault(import_names.package_for(imported.module), []).append(imported)
-    is_library = any(metadata.name for metadata in declared.metadata)
+    is_library = any(metadata.name for metadata in declared_by(project, folder).metadata)
+    has_nox = project.tree.is_file(f"{folder}/noxfile.py".lstrip("/"))
+
+    def is_incidental(imported: Import) -> bool:
+        """Whether a library works without an import: a maintainer's, an example's, or one optional function's."""
+        path = imported.at.path.removeprefix(f"{folder}/")
+        return imported.in_function or is_aside(path) or (has_nox and paths.is_test(path))
+
     for package, found in by_package.items():
-        first, *rest = sorted(found, key=lambda each: (_is_incidental(each), paths.is_test(each.at.path)))
+        first, *rest = sorted(found, key=lambda each: (is_incidental(each), paths.is_test(each.at.path)))
         name = first.module.partition(".")[0]
+        bringer = environment.bringer_of(first)
         yield Hit(
             first.at,
             related={"again": [other.at for other in rest[:_MOST_RELATED]]},
-            variant="renamed" if normal(name) != normal(package) else None,
-            severity="info" if is_library and _is_incidental(first) else None,
+            variant="brought" if bringer else "renamed" if normal(name) != normal(package) else None,
+            severity="info" if bringer or is_shelved(first.at.path) or (is_library and is_incidental(first)) else None,
             key=package,
             package=package,
             module=name,
+            bringer=bringer,
         )
-
-
-def _is_incidental(imported: Import) -> bool:
-    """Whether a library works without an import: it is a maintainer's, an example's, or one optional function's."""
-    return imported.in_function or _is_aside(imported.at.path)
-
-
-def _is_aside(path: str) -> bool:
-    top, slash, _ = path.partition("/")
-    return bool(slash) and (top in _SIDE_FOLDERS or top.startswith("."))
 
 
 def _owners(tree: Tree) -> dict[str, str]:
@@ -139,6 +136,12 @@ class _Environment:
                 names = {name for name in suspects & imports.required if not self._is_there_for(imports, name)}
                 rows = (row for row in imports.rows if names and not row[3] and row[0].partition(".")[0] in names)
                 yield from filter(self._is_needed, map(imports.unpack, rows))
+
+    def bringer_of(self, imported: Import) -> str:
+        """A package that is installed for the importing file and that requires the imported one, if there is any."""
+        available = _provided_by(self._packages | self._packages_for(imported.at.path)) | self._hinted
+        bringer = brought_by(available).get(_normal(imported.module.partition(".")[0]))
+        return import_names.package_for(bringer) if bringer else ""
 
     def _is_everywhere(self, name: str) -> bool:
         """Whether a name is the project's own, or may come from something that it declares."""
@@ -175,7 +178,7 @@ class _Environment:
         packages = {each.name for each in project.of(path, Dependency) if each.kind == "script"}
         installed = _installed(project)
         packages |= installed.get(path, set())
-        if not self._modules.is_package(paths.folder_of(path)) or paths.is_test(path) or _is_aside(path):
+        if not self._modules.is_package(paths.folder_of(path)) or paths.is_test(path) or is_aside(path):
             packages |= installed.get("ci", set()) | installed.get("build", set())
         elif "setup" in path or "build" in path:
             packages |= installed.get("build", set())
@@ -185,9 +188,7 @@ class _Environment:
     def _hinted(self) -> frozenset[str]:
         """Imports that an extra, a repository's name, an image or the install instructions account for."""
         names = {extra for each in self._project.all(Dependency) for extra in each.extras}
-        names |= {
-            _normal(paths.name_of(link.target.rstrip("/")).removesuffix(".git")) for link in self._project.all(Link)
-        }
+        names |= {_normal(label_of(link._replace(name=""))) for link in self._project.all(Link)}
         return _provided_by(frozenset(names | _installed(self._project).get("all", set())))
 
     @cached_property
@@ -206,9 +207,10 @@ class _Environment:
 
     @cached_property
     def _written_modules(self) -> set[str]:
-        """Modules that code writes or downloads, and those that are on disk but ignored, which RC141 reports."""
+        """Modules that are written, downloaded or cloned, and those on disk but ignored, which RC141 reports."""
         patterns = (pattern for outputs in self._project.all(Outputs) for pattern in outputs.patterns)
         files = (*(each for each in patterns if each.endswith(".py")), *self._project.tree.ignored)
+        files += tuple(made.name for made in self._project.all(Creates) if made.how == "download")
         return {paths.name_of(file.rstrip("/")).partition(".")[0] for file in files}
 
 

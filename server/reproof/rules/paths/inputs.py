@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,12 +14,16 @@ from reproof.model.finding import Edit, Hit
 from reproof.model.text import Span
 from reproof.model.tree import Tree
 from reproof.project import outputs
+from reproof.project.asides import is_beside_a_library, is_sample, is_shelved
 from reproof.project.imports import imports_naming
 from reproof.project.view import Project, derived
 from reproof.rules.registry import PRESENCE, needs, rule
 
 _RULES = ("missing-input-file", "path-in-other-case", "input-file-ignored")
 _PLACEHOLDERS = ("path/to", "path_to", "your_", "your-", "/your/", "...")
+_STAND_INS = frozenset({"todo", "fixme", "tbd", "xxx", "changeme", "none"})
+_CREDENTIALS = re.compile(r"(?i)(?:.*[._-])?(?:auth|token|secrets?|credentials?|password|api_?key|key)(?:\.\w+)?")
+_MOST_PAGES = 40
 # A build, git or the user's own set-up makes these, so no clone is meant to hold them.
 _NEVER_COMMITTED = frozenset({".git", ".env", "PKG-INFO", ".venv", "venv", "node_modules", "build", "dist", "_build"})
 
@@ -39,8 +44,17 @@ def _ignored_places(project: Project) -> Iterator[str]:
 
 @needs("recipes", *_RULES)
 def _recipes(project: Project) -> list[str]:
-    is_wanted = any(not outputs.may_be_made(project, read.path, read.at.path) for read, _ in _absent(project))
-    return project.tree.derive(outputs.recipe_files) if is_wanted else []
+    return project.tree.derive(outputs.recipe_files) if _unmade(project) else []
+
+
+@needs("manual_downloads", *_RULES)
+def _pages(project: Project) -> list[str]:
+    return project.tree.derive(_guides) if _unmade(project) else []
+
+
+def _guides(tree: Tree) -> list[str]:
+    pages = (path for path in tree.files if paths.is_doc(path) and not tree.is_foreign(path))
+    return sorted(pages, key=lambda path: (not paths.is_readme(path), path.count("/")))[:_MOST_PAGES]
 
 
 @rule("missing-input-file")
@@ -49,9 +63,12 @@ def missing_input(project: Project) -> Iterator[Hit]:
         absent.read
         for absent in _unexplained(project)
         if not (_on_disk(project, absent) or _in_other_case(project.tree, absent) or _may_be_result(absent))
+        and not _CREDENTIALS.fullmatch(paths.name_of(absent.read.path))
     ]
     for read, others in _by_cause(missing):
-        yield Hit(read.at, related=_related(read, others), path=read.path)
+        path = read.at.path
+        is_minor = is_shelved(path) or (is_sample(path) and is_beside_a_library(project, path))
+        yield Hit(read.at, related=_related(read, others), severity="info" if is_minor else None, path=read.path)
 
 
 @rule("path-in-other-case")
@@ -117,8 +134,13 @@ def _in_other_case(tree: Tree, absent: _Absent) -> str | None:
 
 
 @derived
+def _unmade(project: Project) -> list[_Absent]:
+    return [each for each in _absent(project) if not outputs.may_be_made(project, each.read.path, each.read.at.path)]
+
+
+@derived
 def _unexplained(project: Project) -> list[_Absent]:
-    unmade = [each for each in _absent(project) if not outputs.may_be_made(project, each.read.path, each.read.at.path)]
+    unmade = _unmade(project)
     variables = frozenset(variable for read, _ in unmade for variable in read.variables)
     shared = {
         (imported.module.rpartition(".")[2], name)
@@ -169,7 +191,8 @@ def _places_if_absent(tree: Tree, read: PathRead) -> tuple[str, ...] | None:
 
 
 def _is_not_for_a_clone(tree: Tree, path: str, places: tuple[str, ...]) -> bool:
-    if any(word in path.lower() for word in _PLACEHOLDERS) or not _NEVER_COMMITTED.isdisjoint(path.split("/")):
+    is_placeholder = any(word in path.lower() for word in _PLACEHOLDERS) or path.lower() in _STAND_INS
+    if is_placeholder or not _NEVER_COMMITTED.isdisjoint(path.split("/")):
         return True
     return any(outputs.has_template(tree, place) for place in places)
 

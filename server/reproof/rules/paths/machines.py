@@ -11,6 +11,7 @@ from reproof.model.facts.commands import Assignment, Command
 from reproof.model.facts.dependencies import Dependency, Include, InvalidRequirement, Link, MachineTie
 from reproof.model.finding import Hit
 from reproof.model.text import Span
+from reproof.project.asides import is_shelved
 from reproof.project.view import Project
 from reproof.rules.arguments import part_of
 from reproof.rules.grouping import one_for_a_list
@@ -42,7 +43,11 @@ def machine_specific_path(project: Project) -> Iterator[Hit]:
     } | {(each.at.path, each.at.line) for each in project.all(Dependency) if each.url}
     hits = {
         (at.path, at.line, at.cell and at.cell.line, path): Hit(
-            at, variant=None if user else "drive", path=path, user=user
+            at,
+            variant=None if user else "drive",
+            severity="info" if is_shelved(at.path) else None,
+            path=path,
+            user=user,
         )
         for at, path, user in found
         if (at.path, at.line) not in judged and not _is_the_same_for_all(at, path, user, container_users)
@@ -52,15 +57,16 @@ def machine_specific_path(project: Project) -> Iterator[Hit]:
 
 def _is_the_same_for_all(at: Span, path: str, user: str, container_users: set[str]) -> bool:
     is_on_runner = (not user or user in RUNNER_USERS) and _CI_FILE.search(at.path) is not None
-    return is_on_runner or (user in container_users and path.startswith("/home/"))
+    return is_on_runner or (user in container_users and not path.startswith("/Users/"))
 
 
 def _container_users(project: Project) -> set[str]:
-    """The users of the project's images, and those that its scripts create."""
+    """The users of the project's images and virtual machines, and those that its scripts create."""
     commands = project.all(Command)
     words = [word for command in commands if command.origin == "docker" for word in command.arguments]
     words += [assignment.value for assignment in project.all(Assignment) if assignment.origin == "docker"]
     users = {found.user for word in words for found in _places(word) if word.startswith("/home/", found.start)}
+    users |= {"vagrant"}
     users |= {user.name for user in project.all(ContainerUser)}
     return users.union(*(command.arguments for command in commands if command.program in ("useradd", "adduser")))
 

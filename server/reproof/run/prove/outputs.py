@@ -40,7 +40,8 @@ def stamps_in(folder: Path) -> Stamps:
 
 def written_files(folder: Path, before: Stamps, is_wanted: Callable[[str], bool], store: Path) -> dict[str, str]:
     """The digest of each file that a run wrote or deleted. The files move to the store."""
-    after = stamps_in(folder)
+    # The command may have put a link in place of its own folder, and what that leads to is not ours to move.
+    after = stamps_in(folder) if folder.resolve() == folder else {}
     changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path) and is_wanted(path))
     return {path: _stored(folder / path, store) if path in after else _DELETED for path in changed}
 

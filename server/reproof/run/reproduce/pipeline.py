@@ -23,8 +23,10 @@ from reproof.run.reproduce import checks, diagnosis, index, installed, pythons, 
 from reproof.run.reproduce.declarations import Declarations
 from reproof.run.reproduce.strategies import Installer, Strategy, Target
 from reproof.run.runner import Result
-from reproof.run.workspace import DEFAULT_SECONDS, CancelledError, Workspace, how_it_ended
+from reproof.run.workspace import DEFAULT_SECONDS, CancelledError, Workspace, how_it_ended, remove_tree
 from reproof.workspace import git
+
+_ENVIRONMENT_SECONDS = 120.0
 
 
 class Request(NamedTuple):
@@ -131,7 +133,8 @@ class _Attempt:
         workspace.announce("Making the environment")
         interpreter = choice.executable or ""
         workspace.show(environment.tool_folders(interpreter))
-        seconds = self._request.seconds
+        # None of the project's code runs yet, so a short limit for the install does not apply.
+        seconds = max(self._request.seconds, _ENVIRONMENT_SECONDS)
         result = workspace.run(target.create(interpreter), log="venv", cwd=workspace.temporary, seconds=seconds)
         if not result.succeeded:
             cause = self._cause(result, seconds)
@@ -211,16 +214,16 @@ class _Attempt:
         if "UV_EXTRA_INDEX_URL" in settings and "UV_EXTRA_INDEX_URL" not in os.environ:
             # These indexes were pip's, which takes the best version from any of them.
             ours["UV_INDEX_STRATEGY"] = "unsafe-best-match"
-        copies = []
+        # The user's config and the installer's cache may hold credentials, so they get a home that ends with the step.
+        home = workspace.folder("installer")
+        ours |= environment.child_environment(home, workspace.temporary)
         for name, file in index.user_config_files().items() if self._request.network else ():
-            copies.append(copy := workspace.home / name)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(file.read_bytes())
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_bytes(file.read_bytes())
         try:
             yield {**ours, **settings}, list(environment.paths_named_in(settings.values()))
         finally:
-            for copy in copies:
-                copy.unlink(missing_ok=True)
+            remove_tree(home)
 
     def _report_failure(self, installation: Installation, result: Result, at: Span) -> None:
         values = {

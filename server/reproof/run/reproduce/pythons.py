@@ -121,7 +121,8 @@ def choose(wish: Wish, candidates: Sequence[Candidate]) -> PythonChoice:
         pin, chosen = next((pin, each) for pin in wish.pins for each in newest_first if _selects(pin, each.version))
         reason, other_reason = f"{pin.at.path} selects {pin.version}", f"{pin.at.path} prefers {chosen.version}"
     elif wish.ranges:
-        chosen, reason = fitting[0], f"the lowest installed version in {wish.requirement}"
+        chosen = fitting[0]
+        reason = f"the lowest version in {wish.requirement} that {chosen.source} has"
         other_reason = f"{chosen.version} is in range too, and comes first"
     else:
         chosen = next((each for each in fitting if each.version == platform.python_version()), fitting[-1])
