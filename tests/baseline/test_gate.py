@@ -51,7 +51,7 @@ def test_a_committed_baseline_passes_in_any_clone_and_fails_on_new_findings_only
 
 def test_a_file_that_git_ignores_is_the_same_finding_in_a_clone_that_lacks_it(tmp_path):
     ignored = {"data/input.csv": "", "lib/util.py": "", "run.py": ""}
-    own = {".gitignore": "data/\nlib/\nrun.py\n", "main.py": "import lib.util\n", "requirements.txt": "six==1\n"}
+    own = {".gitignore": "data/\nlib/\nrun.py\n", "main.py": "import lib.util, tool\n", "requirements.txt": "six==1\n"}
     root = repository(tmp_path / "project", FILES | own | ignored)
     git(tmp_path, "clone", "-q", root, "clone")
     here, there = (scanned(tmp_path / name, tmp_path / f"{name}.json") for name in ("project", "clone"))

@@ -94,6 +94,7 @@ The report does not change from one run to the next.
 Outputs are bit-identical across runs.
 """
 NOT_PROMISES = """
+It flags sentences such as "the results are deterministic".
 The output is not deterministic.
 The output isn't reproducible.
 Draws are non-reproducible by design.

@@ -268,7 +268,7 @@ def test_an_editor_with_neither_markdown_nor_action_literals_gets_text_and_comma
         params = {"textDocument": {"uri": uri}, "range": where, "context": {"diagnostics": [], "only": [""]}}
         actions = client.request("textDocument/codeAction", params).body["result"]
     assert fix["kind"] == "plaintext"
-    assert "\n+.venv/\n" in fix["value"]
+    assert "+.venv/" in fix["value"].splitlines()
     assert "\n- pyproject.toml:4: " in pin["value"]
     assert not any(markup in fix["value"] + pin["value"] for markup in ("**", "```", "\\", "file:"))
     assert [action["command"] for action in actions] == ["reproof.applyFix", "reproof.explain"]

@@ -264,3 +264,9 @@ def test_a_notebook_passes_its_line_to_a_shell(tmp_path):
 )
 def test_uv_needs_an_environment_in_an_image(instructions, count, tmp_path):
     assert len(findings(tmp_path, "RC135", "", {"Dockerfile": instructions + "\n"})) == count
+
+
+def test_a_table_in_the_manual_lists_cases_and_gives_no_instruction(tmp_path):
+    table = "| With | Runs |\n|-|-|\n| lock | `uv sync`, `poetry install` |\n| list | `pip install -r list.txt` |\n"
+    files = {"pyproject.toml": PYPROJECT, "docs/installers.md": table}
+    assert scan(repository(tmp_path, files), select=("RC11", "RC13")).findings == ()

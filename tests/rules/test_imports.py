@@ -160,7 +160,11 @@ def test_one_finding_for_each_undeclared_package():
         finally:
             pass
     """)  # fmt: skip
-    assert found[1].message == "yaml is imported, and nothing declares pyyaml, which provides it."
+    assert {finding.values["package"]: (finding.severity, finding.message) for finding in found}["pyyaml"] == (
+        "warning",
+        "yaml is imported, and nothing declares pyyaml, which provides it.",
+    )
+    assert [finding.values["package"] for finding in found if finding.severity == "info"] == ["numpy"]
 
 
 def test_import_names_that_differ_from_their_packages(tmp_path):
@@ -235,3 +239,9 @@ def test_what_a_library_works_without_is_only_info(tmp_path):
         "networkx": "info",
         "pyyaml": "info",
     }
+
+
+def test_only_yaml_is_taken_for_an_environment_file(tmp_path):
+    files = {"requirements.txt": "click\n", "notes.toml": "sample = '''\ndependencies:\n  - python=3.8\n'''\n"}
+    report = scan(repository(tmp_path, files), select=("RC011", "RC211"))
+    assert (report.findings, report.gaps) == ((), ())

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         return clean([project_folder(project_root(arguments.path))], as_json=arguments.format != "text")
     given = vars(arguments) | {"changed_paths": tuple(arguments.changed_path)}
-    request = ReuseRequest(*(given[field] for field in ReuseRequest._fields))
+    request = ReuseRequest._make(given[field] for field in ReuseRequest._fields)
     # A run makes a great many small values and frees few, so collecting meanwhile only costs time.
     gc.disable()
     try:

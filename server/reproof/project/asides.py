@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from reproof.model import paths
 from reproof.project.declared import declared_by
 from reproof.project.view import Project
@@ -13,27 +11,28 @@ _SAMPLES = frozenset({"example", "examples", "demo", "demos", "samples", "tutori
 _AT_THE_TOP = frozenset({"doc", "docs", "benchmark", "benchmarks", "asv_bench", "ci", "dev", "tools", "scripts"})
 
 
-@lru_cache(maxsize=1 << 14)
-def _folders(folder: str) -> frozenset[str]:
-    return frozenset(folder.lower().split("/"))
+def _is_under(project: Project, path: str, names: frozenset[str]) -> bool:
+    """A package that is itself called `demo` or `archive` is no aside."""
+    found = names.intersection(paths.folder_of(path).lower().split("/"))
+    return bool(found and found.difference(declared_by(project).own_names))
 
 
-def is_shelved(path: str) -> bool:
+def is_shelved(project: Project, path: str) -> bool:
     """Whether a file is kept for the record, or for its maintainers' own chores."""
-    return not _SHELVED.isdisjoint(_folders(paths.folder_of(path)))
+    return _is_under(project, path, _SHELVED)
 
 
-def is_sample(path: str) -> bool:
-    return not _SAMPLES.isdisjoint(_folders(paths.folder_of(path)))
+def is_sample(project: Project, path: str) -> bool:
+    return _is_under(project, path, _SAMPLES)
 
 
-def is_aside(path: str) -> bool:
+def is_aside(project: Project, path: str) -> bool:
     """Whether a path, from its project's folder, is one that a library would not ship or would work without."""
     top, slash, _ = path.partition("/")
     is_side_folder = bool(slash) and (top in _AT_THE_TOP or top.startswith("."))
-    return is_side_folder or path.endswith(".ipynb") or is_sample(path) or is_shelved(path)
+    return is_side_folder or path.endswith(".ipynb") or _is_under(project, path, _SAMPLES | _SHELVED)
 
 
 def is_beside_a_library(project: Project, path: str) -> bool:
     folder = project.tree.project_of(path)
-    return bool(declared_by(project, folder).own_names) and is_aside(path.removeprefix(f"{folder}/"))
+    return bool(declared_by(project, folder).own_names) and is_aside(project, path.removeprefix(f"{folder}/"))

@@ -13,7 +13,7 @@ from reproof.readers import requirements
 from reproof.readers.conda_packages import declare_conda
 from reproof.readers.declarations import Repeats, Section, entry_span, removal_of, stripped
 from reproof.readers.saved_form import rejected_yaml
-from reproof.syntax import constraints
+from reproof.syntax import constraints, shapes
 from reproof.syntax.tree import Node
 
 # A word such as `mkl` or a glob such as `*cuda*` picks a variant, which every platform may have.
@@ -29,6 +29,8 @@ def read(source: Source) -> Iterator[Fact]:
     from reproof.syntax import yaml
 
     root = yaml.parse(source)
+    if is_named:
+        yield from shapes.misfits(root, {"dependencies": [], "channels": []})
     entries = list(root["dependencies"].elements())
     # Helm charts and Ansible roles have a list of this name too, of tables.
     if not (root["channels"] or any(entry.string or entry["pip"] for entry in entries)) or "apiVersion" in root:

@@ -64,7 +64,8 @@ def read(source: Source) -> Iterator[Fact]:
     is_json = path.lower().endswith(".json")
     if len(text) > _LARGEST_CONFIG or _RUN_RECORD.search(path) or (is_json and _is_data(text)):
         return
-    if "dependencies:" in text and _ENVIRONMENT.search(text) and not paths.is_test(path):
+    is_yaml = path.lower().endswith((".yml", ".yaml"))
+    if is_yaml and "dependencies:" in text and _ENVIRONMENT.search(text) and not paths.is_test(path):
         yield LooksLikeEnvironment(path)
     has_places = not paths.is_test(path) and not _CONTAINER_FILE.search(path) and any(machine_paths(text))
     is_wanted = has_places or ("target" in text and _TARGET_HINT.search(text))

@@ -138,6 +138,8 @@ class _Page:
         lead = self.lead
         # A command that clones says for itself where it goes on.
         is_elsewhere = self.lead_links_away and block.kind == "code" and "git clone" not in commands
+        # A manual's tables list what could be run, each row for another case.
+        is_elsewhere |= block.kind == "cell" and not self.is_readme
         return shell.Setting(
             language=block.language,
             is_about_installing=wording.is_about_installing(self.source.path, block.headings, lead, commands),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from reproof.model import paths
+from reproof.model.errors import UnreadableError
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import UNKNOWN, Lock, LockedProject, LockedRequirement
 from reproof.model.text import Source, Span, Text
@@ -38,7 +39,11 @@ def read(source: Source) -> Iterator[Fact]:
 def _toml(source: Source) -> Table:
     from reproof.syntax import toml
 
-    return _table(toml.parse(Text(source.path, _FILE_ENTRY.sub("\n", source.text))).data)
+    root = _table(toml.parse(Text(source.path, _FILE_ENTRY.sub("\n", source.text))).data)
+    packages = root.get("package", root.get("packages", []))
+    if len(_tables(packages)) != len(packages if isinstance(packages, list) else [packages]):
+        raise UnreadableError("its packages are not a list of tables")
+    return root
 
 
 def _table(value: Any) -> Table:
@@ -160,6 +165,8 @@ def _pipenv(source: Source, lock: Lock) -> Lock:
     from reproof.syntax import json
 
     categories = {name: table for name, table in _table(json.parse(source).data).items() if name != "_meta"}
+    if not all(isinstance(table, dict) for table in categories.values()):
+        raise UnreadableError("its packages are not in tables")
     entries = [
         (normal_name(name), _table(entry)) for table in categories.values() for name, entry in _table(table).items()
     ]

@@ -11,7 +11,7 @@ from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Source, Span
 from reproof.readers.declarations import RUNTIME, Section, entry_span, table_link
 from reproof.readers.saved_form import rejected_toml
-from reproof.syntax import toml
+from reproof.syntax import shapes, toml
 from reproof.syntax.requirement import all_of, link_of, normal_extras, normal_name, normal_specifier
 from reproof.syntax.tree import Node
 
@@ -23,6 +23,7 @@ def read(source: Source) -> Iterator[Fact]:
     yield Manager(Span.start_of(source.path), "pipenv", manages=True)
     yield from rejected_toml(source)
     root = toml.parse(source)
+    yield from shapes.misfits(root, {"packages": {}, "dev-packages": {}, "requires": {}})
     for category, packages in root.items():
         if category not in _SETTINGS:
             section = RUNTIME if category == "packages" else Section.of_group(category.removesuffix("-packages"))

@@ -41,6 +41,8 @@ _ABOUT_THE_WHOLE = re.compile(r"(?i)guarantee|promise|reproducib|repeatab|determ
 _NAMES_CODE = re.compile(r"\w\(|[a-z]_[a-z]")
 _CONDITION = re.compile(r"(?i)seed|random_state|--(?:determin|reproduc|repeat)")
 _UNSETTLED = re.compile(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
+# Words quoted within a sentence are mentioned, not said.
+_QUOTATION = re.compile(r'(?<=[\w,] )["“]\w[^"“”]{0,200}(?<![.!?])["”]')
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
 
 
@@ -99,12 +101,12 @@ def _may_promise(page: str) -> bool:
 
 
 def _without_code(prose: str, literals: tuple[tuple[int, int], ...]) -> str:
-    """Inline code becomes one opaque word of the same length, so that `deterministic=True` promises nothing."""
+    """Inline code and quotations become one opaque word of the same length: `deterministic=True` promises nothing."""
     for start, end in literals:
         code = prose[start:end]
         stand_in = "Seed" if _CONDITION.search(code) else "Call" if code.rstrip("`").endswith(")") else "X"
         prose = prose[:start] + stand_in.ljust(end - start, "X")[: end - start] + prose[end:]
-    return prose
+    return _QUOTATION.sub(lambda quoted: "X" * len(quoted[0]), prose)
 
 
 def _sentences(prose: str) -> Iterator[tuple[int, int]]:

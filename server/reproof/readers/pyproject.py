@@ -32,18 +32,25 @@ from reproof.readers.declarations import (
 )
 from reproof.readers.package_dirs import not_remapped
 from reproof.readers.saved_form import rejected_toml
-from reproof.syntax import toml
+from reproof.syntax import shapes, toml
 from reproof.syntax.requirement import normal_name
 from reproof.syntax.tree import Node
 
 _TOOLS = ("ruff", "mypy", "pytest", "coverage", "tox")
 _BACKENDS = {"poetry": "poetry", "pdm": "pdm", "uv_build": "uv", "hatchling": "hatch"}
 _PDM_MANAGING_KEYS = ("dev-dependencies", "scripts", "source", "resolution", "options")
+_SHAPE = {
+    "project": {"name": str, "requires-python": str, "dependencies": [str], "optional-dependencies": {"*": [str]}},
+    "build-system": {"requires": [str]},
+    "dependency-groups": {"*": []},
+    "tool": {"poetry": {"dependencies": {}, "group": {"*": {"dependencies": {}}}}, "uv": {"sources": {}}},
+}
 
 
 def read(source: Source) -> Iterator[Fact]:
     yield from rejected_toml(source, allows_mark=False)
     root = toml.parse(source)
+    yield from shapes.misfits(root, _SHAPE)
     project, tool = root["project"], root["tool"]
     name = normal_name((project["name"] or tool["poetry"]["name"]).string)
     dynamic_files = list(_dynamic_files(tool))

@@ -109,9 +109,9 @@ def _groups(findings: list[Finding], style: Style, *, verbose: bool) -> Iterator
             yield style("      = " if copy.role == "copy" else "      ~ ", "dim") + for_terminal(wording.place(copy.at))
         if more := len(finding.related) - len(copies):
             yield style(f"      ... and {more:,} more", "dim")
-    if more := ranked[len(shown) :]:
-        in_tests = f" ({count:,} in tests)" if (count := sum(map(_is_in_tests, more))) else ""
-        yield style(f"  ... and {counted(len(more), 'more group')}{in_tests}; --verbose lists them", "dim")
+    if rest := ranked[len(shown) :]:
+        in_tests = f" ({count:,} in tests)" if (count := sum(map(_is_in_tests, rest))) else ""
+        yield style(f"  ... and {counted(len(rest), 'more group')}{in_tests}; --verbose lists them", "dim")
     yield f"  {style('Next:', 'good')} {for_terminal(first.next_action)}"
     yield ""
 

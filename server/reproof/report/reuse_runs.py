@@ -43,7 +43,9 @@ def gather_reuse_report(
     scanner = Scanner(path, cache_mode)
     raise_problems(scanner.settings().problems)
     changed = [changed_paths] if isinstance(changed_paths, str | os.PathLike) else changed_paths
-    asked = ReuseRequest(tuple(map(os.fspath, changed)), since, request, top_k, soft_timeout, hard_timeout, diagnostics)
+    asked = ReuseRequest(
+        tuple(os.fspath(each) for each in changed), since, request, top_k, soft_timeout, hard_timeout, diagnostics
+    )
     return reuse_json(with_stored_reports(run_reuse(scanner, asked)))
 
 

@@ -43,7 +43,7 @@ def _absent_paths(project: Project, kinds: tuple[PathKind, ...]) -> Iterator[Hit
         if use.kind not in kinds:
             continue
         confidence: Confidence | None = "medium" if use.follows or use.origin in ("script", "notebook") else None
-        if is_shelved(use.at.path) or _came_with_copied_code(project, use, path):
+        if is_shelved(project, use.at.path) or _came_with_copied_code(project, use, path):
             yield Hit(use.at, severity="info", confidence=confidence, key=path, path=path)
         elif replacement:
             edit = Edit(use.at.path, use.at, replacement)

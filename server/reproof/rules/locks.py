@@ -151,7 +151,7 @@ def _managed(project: Project) -> dict[tuple[str, str], tuple[Span, Span | None]
                 managed.setdefault((paths.folder_of(manager.at.path), manager.tool), (manager.at, None))
     for install in own_installs(project):
         syncs = install.action == "sync" or (install.action == "install" and install.tool != "uv")
-        if not syncs or install.tool not in ("uv", "poetry", "pdm") or install.folder is None:
+        if not syncs or install.tool not in ("uv", "poetry", "pdm") or install.folder is None or install.may_be_example:
             continue
         folder = project.tree.project_of(f"{install.folder}/")
         folder = workspace_of(project, folder) if install.tool == "uv" else folder

@@ -56,7 +56,7 @@ def _is_for_the_project(project: Project, pin: PythonPin) -> bool:
     path = pin.at.path.removeprefix(f"{folder}/")
     if pin.origin == "tox":
         return "/" not in path
-    return pin.origin != "docker" or not (is_sample(path) or is_shelved(path))
+    return pin.origin != "docker" or not (is_sample(project, path) or is_shelved(project, path))
 
 
 def _pins_outside_range(project: Project) -> Iterator[tuple[PythonPin, PythonRange]]:

@@ -17,6 +17,7 @@ _SAFE_CONFIG = {
     "core.excludesFile": os.devnull,
     "core.untrackedCache": "false",
     "protocol.allow": "never",
+    "diff.autoRefreshIndex": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
     "log.showSignature": "false",

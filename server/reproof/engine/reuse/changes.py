@@ -30,11 +30,13 @@ def changed_since(root: str, tree: Tree, reference: str) -> set[str]:
         except git.GitError:
             # A shallow clone may have both commits and not the one that they come from.
             base = commit
-        options = ("--name-only", "-z", "--relative", "--no-renames", "--ignore-submodules=all")
+        # The index may not be refreshed, so `--name-only` would list a file whose times are all that changed.
+        options = ("--numstat", "-z", "--relative", "--no-renames", "--ignore-submodules=all")
         listed = git.run(root, "diff", "--no-ext-diff", "--no-textconv", *options, base, "--", with_filters_off=True)
     except git.GitError as error:
         raise ReproofError(f"--since: {error}") from None
-    return set(os.fsdecode(listed).split("\0")).union(set(tree.files) - tree.tracked)
+    changed = {entry.split("\t", 2)[-1] for entry in os.fsdecode(listed).split("\0")}
+    return changed.union(set(tree.files) - tree.tracked)
 
 
 def changed_files(

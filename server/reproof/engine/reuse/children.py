@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO, NamedTuple
@@ -45,7 +45,7 @@ class Job(NamedTuple):
     """After these the child starts on no further pair."""
 
 
-def compare_in_children(job: Job) -> Iterator[list[Entry]]:
+def compare_in_children(job: Job) -> Generator[list[Entry], None, None]:
     """Results as they come, and an empty list at short intervals. Closing the iterator ends the children."""
     messages: queue.SimpleQueue[bytes | int] = queue.SimpleQueue()
     with ExitStack() as stack:
@@ -159,9 +159,11 @@ def _spawn(job: Job) -> _Child:
 
 def _listen(output: IO[bytes], number: int, messages: queue.SimpleQueue[bytes | int]) -> None:
     try:
-        for line in output:
-            if line.endswith(b"\n"):
-                messages.put(line)
+        # Ctrl+C may close the pipe before this thread is known to have started.
+        with suppress(ValueError):
+            for line in output:
+                if line.endswith(b"\n"):
+                    messages.put(line)
     finally:
         messages.put(number)
 

@@ -82,7 +82,7 @@ class _Run:
             scanner.root, [request.request, request.since or "", *sorted(set(request.changed_paths))]
         )
         self._resumed = self._checkpoint.load()
-        results = Results(*map(dict, self._resumed)) if self._resumed else Results({}, {}, {}, {})
+        results = Results._make(table.copy() for table in self._resumed) if self._resumed else Results({}, {}, {}, {})
         self.work = Work(scanner, request, settings, own, scanner.tree(), results)
         self.work.reasons += [Reason(INVALID, Gap(".", f"{INVALID}: {why}")) for why in own.refused]
         self._seconds: defaultdict[str, float] = defaultdict(float)

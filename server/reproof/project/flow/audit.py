@@ -19,11 +19,12 @@ from reproof.project.flow.state import Effort, Leak, Run
 from reproof.project.flow.values import Origin
 from reproof.project.modules import Modules
 
-# By the most statements that a project has. In a small one, every call is entered.
+# By the most statements that a project has. In a small one, every call is entered. A search that has used up the
+# budget of one effort goes on with the next, and names as unfinished what is left after the last.
 _EFFORTS = (
-    (SMALL_PROJECT, Effort(spare=20_000, statements=40_000, levels=16, callers=100, patience=16)),
-    (30_000, Effort(spare=40, statements=3000, levels=8, callers=40, patience=3)),
-    (None, Effort(spare=10, statements=250, levels=4, callers=5, patience=1, trusts_trials=True)),
+    (SMALL_PROJECT, Effort(20_000, 40_000, limit=100_000, budget=300_000, levels=16, callers=100, patience=16)),
+    (30_000, Effort(40, 3000, limit=12_000, budget=100_000, levels=8, callers=40, patience=3)),
+    (None, Effort(10, 250, limit=4000, budget=120_000, levels=4, callers=5, patience=1, trusts_trials=True)),
 )
 # What the callers' seeds decide.
 _SEEDABLE = ("unseeded", "skipped", "generator", "weights")
@@ -38,6 +39,7 @@ class Audit(NamedTuple):
 class _Key(NamedTuple):
     unit: Unit
     role: Role
+    effort: Effort
     focus: frozenset[Unit]
     named_methods: frozenset[Unit]
     seed_given: bool | None
@@ -90,11 +92,10 @@ class _Scope:
 
     def __init__(self, program: Program, earlier: _Scope | None) -> None:
         self.program = program
-        self.effort = next(effort for most, effort in _EFFORTS if most is None or program.size <= most)
         self.audits: dict[bool, Audit] = {}
         self.outcomes: dict[_Key, Outcome] = {}
         # Beside the modules that it read, this is all that an evaluation depends on.
-        self.common = self.effort, program.seeders, program.direct_seeders, tuple(program.modules)
+        self.common = program.is_small, program.seeders, program.direct_seeders, tuple(program.modules)
         self.earlier: Mapping[_Key, Outcome] = earlier.outcomes if earlier and earlier.common == self.common else {}
 
     def known(self, key: _Key) -> Outcome | None:
@@ -114,14 +115,19 @@ class _Search:
         self.unfinished: set[str] = set()
         self._scripts: dict[Unit, _Way] = {}
         self.evaluations = 0
+        self.effort, *self._lesser = (effort for most, effort in _EFFORTS if most is None or self.program.size <= most)
+        self._budget = self.effort.budget
 
     def follow(self, sources: Iterable[Unit]) -> None:
         """Go up one level of callers at a time, so that a caller of many sources is evaluated once for them all."""
         level = {unit: _Way(frozenset([unit]), frozenset([unit])) for unit in sources}
         seen = {unit: way.sources for unit, way in level.items()}
-        for height in range(self.scope.effort.levels):
+        for height in range(self.effort.levels):
             above: dict[Unit, _Way] = {}
             for unit, way in level.items():
+                if self._budget <= 0:
+                    self._give_up(way)
+                    continue
                 for caller in self._visit(unit, way, height):
                     if not way.sources <= seen.get(caller, frozenset()):
                         above[caller] = way.through(caller, above.get(caller))
@@ -129,12 +135,17 @@ class _Search:
             level = above
         for way in level.values():
             self._give_up(way)
+        # The scripts are where most evidence comes from, so they get a budget of their own.
+        self._budget = self.effort.budget
         for script, way in self._scripts.items():
-            self._take(self._evaluate(script, "script", way).leaks)
+            if self._budget <= 0:
+                self._give_up(way)
+            else:
+                self._take(self._evaluate(script, "script", way).leaks)
 
     def _visit(self, unit: Unit, way: _Way, height: int) -> list[Unit]:
         """Take the evidence if a unit is a start, and give the units that must be asked next."""
-        program, effort = self.program, self.scope.effort
+        program, effort = self.program, self.effort
         callers = [user for user in program.users(unit) if user not in way.focus]
         is_body = not (unit.owner or unit.name)
         if is_body and (not callers or program.modules[unit.path].flow.has_main_guard):
@@ -180,16 +191,21 @@ class _Search:
         outcome = self._outcome(unit, role, way.focus)
         if outcome.is_cut_short:
             self._give_up(way)
+        # A remembered outcome is charged too, so that the result does not depend on what was remembered.
+        self._budget -= outcome.statements
+        if self._budget <= 0 and self._lesser:
+            self.effort = self._lesser.pop(0)
+            self._budget = self.effort.budget
         return outcome
 
     def _outcome(self, unit: Unit, role: Role, focus: frozenset[Unit]) -> Outcome:
         methods = (each for each in focus if each.owner and each.name not in CONSTRUCTORS)
         named = frozenset(each for each in methods if self.program.has_one_owner(each.name))
-        key = _Key(unit, role, focus, named, None)
+        key = _Key(unit, role, self.effort, focus, named, None)
         known = self.scope.known(key) or self.scope.known(key._replace(seed_given=self.seed_given))
         if known is not None:
             return known
-        run = Run(self.program, self.scope.effort, focus, seed_given=self.seed_given)
+        run = Run(self.program, self.effort, focus, seed_given=self.seed_given)
         run.methods_by_name = {each.name: each for each in named}
         outcome = starts.evaluate(run, unit, role)
         self.evaluations += 1

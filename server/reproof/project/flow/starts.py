@@ -30,6 +30,7 @@ class Outcome(NamedTuple):
     """The top-level names of the starting unit's module that hold something pending."""
     entered: frozenset[Unit]
     is_cut_short: bool
+    statements: int
     consulted: tuple[Module, ...]
 
 
@@ -66,6 +67,7 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
         shared_names=tuple(shared),
         entered=frozenset(run.entered),
         is_cut_short=run.is_cut_short,
+        statements=run.statements,
         consulted=tuple(namespace.module for namespace in run.namespaces.values()),
     )
 

@@ -32,6 +32,10 @@ class Effort(NamedTuple):
     """Statements for calls that only might matter, such as one that returns a constant."""
     statements: int
     """After this many statements, an evaluation enters only the calls that lead to its source."""
+    limit: int
+    """After this many, an evaluation is cut short."""
+    budget: int
+    """Statements for all evaluations together."""
     levels: int
     """How far above a source its callers are followed."""
     callers: int

@@ -27,7 +27,6 @@ from reproof.project.flow.values import (
 # How a block ended: "return", "break", "continue" or "raise", or None when it ran to its end.
 Ending = str | None
 
-_MOST_STATEMENTS = 100_000
 _DEEPEST_REPEATED_LOOP = 3
 _TEXT_LIKE = re.compile(r"(?:name|word|tag|title|path|file|url|text)$")
 _PICKING = ("==", "is", "<", "<=", ">", ">=")
@@ -40,7 +39,7 @@ class TooLongError(Exception):
 def execute(frame: Frame, block: Block) -> Ending:
     run = frame.run
     run.statements += len(block)
-    if run.statements > _MOST_STATEMENTS:
+    if run.statements > run.effort.limit:
         raise TooLongError
     for statement in block:
         if ending := _STATEMENTS[statement[0]](frame, statement):

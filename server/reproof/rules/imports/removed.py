@@ -34,7 +34,7 @@ def removed_standard_module(project: Project) -> Iterator[Hit]:
             yield Hit(
                 imported.at,
                 related={"range": at, "again": [each.at for each in again]},
-                severity="info" if is_shelved(path) or is_beside_a_library(project, path) else None,
+                severity="info" if is_shelved(project, path) or is_beside_a_library(project, path) else None,
                 module=name,
                 removed=REMOVED_IN[name],
                 range=written,

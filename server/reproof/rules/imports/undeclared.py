@@ -91,7 +91,7 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
     def is_incidental(imported: Import) -> bool:
         """Whether a library works without an import: a maintainer's, an example's, or one optional function's."""
         path = imported.at.path.removeprefix(f"{folder}/")
-        return imported.in_function or is_aside(path) or (has_nox and paths.is_test(path))
+        return imported.in_function or is_aside(project, path) or (has_nox and paths.is_test(path))
 
     for package, found in by_package.items():
         first, *rest = sorted(found, key=lambda each: (is_incidental(each), paths.is_test(each.at.path)))
@@ -101,7 +101,9 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
             first.at,
             related={"again": [other.at for other in rest[:_MOST_RELATED]]},
             variant="brought" if bringer else "renamed" if normal(name) != normal(package) else None,
-            severity="info" if bringer or is_shelved(first.at.path) or (is_library and is_incidental(first)) else None,
+            severity="info"
+            if bringer or is_shelved(project, first.at.path) or (is_library and is_incidental(first))
+            else None,
             key=package,
             package=package,
             module=name,
@@ -178,7 +180,7 @@ class _Environment:
         packages = {each.name for each in project.of(path, Dependency) if each.kind == "script"}
         installed = _installed(project)
         packages |= installed.get(path, set())
-        if not self._modules.is_package(paths.folder_of(path)) or paths.is_test(path) or is_aside(path):
+        if not self._modules.is_package(paths.folder_of(path)) or paths.is_test(path) or is_aside(project, path):
             packages |= installed.get("ci", set()) | installed.get("build", set())
         elif "setup" in path or "build" in path:
             packages |= installed.get("build", set())

@@ -67,7 +67,7 @@ def missing_input(project: Project) -> Iterator[Hit]:
     ]
     for read, others in _by_cause(missing):
         path = read.at.path
-        is_minor = is_shelved(path) or (is_sample(path) and is_beside_a_library(project, path))
+        is_minor = is_shelved(project, path) or (is_sample(project, path) and is_beside_a_library(project, path))
         yield Hit(read.at, related=_related(read, others), severity="info" if is_minor else None, path=read.path)
 
 

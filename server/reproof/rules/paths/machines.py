@@ -45,7 +45,7 @@ def machine_specific_path(project: Project) -> Iterator[Hit]:
         (at.path, at.line, at.cell and at.cell.line, path): Hit(
             at,
             variant=None if user else "drive",
-            severity="info" if is_shelved(at.path) else None,
+            severity="info" if is_shelved(project, at.path) else None,
             path=path,
             user=user,
         )

@@ -38,7 +38,6 @@ _SCHEDULERS = frozenset(
         "concurrent",
         "multiprocessing",
         "queue",
-        "sched",
         "selectors",
         "socket",
         "ssl",
