@@ -243,3 +243,19 @@ def test_an_artifact_needs_digests():
         """
     (finding,) = check("floating-image", fixture, profile="artifact")
     assert finding.variant == "digest"
+
+
+def test_an_image_that_zizmor_is_told_to_accept():
+    check(
+        "floating-image",
+        """
+        --- .github/workflows/ci.yml
+        jobs:
+          test:
+            container: debian:latest # zizmor: ignore[unpinned-images]
+            services:
+              cache:
+                image: redis:latest
+                       ^^^^^^^^^^^^
+        """,
+    )

@@ -290,3 +290,14 @@ def test_a_dockerfile_is_judged_on_what_it_copies():
                ^^^^^^^^^^^^
         """,
     )
+
+
+def test_a_command_for_a_repository_that_the_sentence_says_to_clone(tmp_path):
+    page = "# Data\n\nClone [the loader](https://github.com/harbour/loader) and run `python3 fetch.py tides`.\n"
+    assert scan(repository(tmp_path, {"README.md": page, "a.py": ""}), select=("RC131",)).findings == ()
+
+
+def test_a_script_that_many_files_miss_is_one_finding(tmp_path):
+    files = {f"run_{number}.sh": "python evaluate.py\n" for number in range(5)}
+    found = scan(repository(tmp_path, files | {"a.py": ""}), select=("RC131",)).findings
+    assert [(finding.at.path, len(finding.related)) for finding in found] == [("run_0.sh", 4)]

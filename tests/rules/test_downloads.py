@@ -149,3 +149,11 @@ def test_the_order_of_cells(tmp_path, counts, cells):
         cell["execution_count"] = count
     found = scan(repository(tmp_path, {"a.ipynb": json.dumps(document)}), select=("RC240",)).findings
     assert [finding.at.cell.number for finding in found] == cells
+
+
+def test_many_modules_with_addresses_on_one_host_are_one_finding(tmp_path):
+    url = "https://huggingface.co/tide-{}/resolve/main/config.json"
+    files = {f"model_{n}.py": f'import requests\nrequests.get("{url.format(n)}")\n' for n in range(12)}
+    files["other.py"] = 'import requests\nrequests.get("https://raw.githubusercontent.com/a/b/main/levels.csv")\n'
+    found = scan(repository(tmp_path, files), select=("RC251",)).findings
+    assert [(finding.at.path, len(finding.related)) for finding in found] == [("model_0.py", 11), ("other.py", 0)]

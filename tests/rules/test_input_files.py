@@ -256,3 +256,9 @@ def test_a_notebook_is_one_module_that_runs_in_its_folder(tmp_path):
     }  # fmt: skip
     (finding,) = scan(repository(tmp_path, files), select=(MISSING,)).findings
     assert (finding.values["path"], finding.at.cell.number) == ("../data/none.csv", 3)
+
+
+def test_the_built_site_and_a_query_are_no_input(tmp_path):
+    code = 'open("site/search.json")\nopen("absent.csv")\nlink = "?name=levels.csv"\n'
+    found = scan(repository(tmp_path, {"mkdocs.yml": "site_name: a\n", "a.py": code}), select=(MISSING,)).findings
+    assert [finding.values["path"] for finding in found] == ["absent.csv"]

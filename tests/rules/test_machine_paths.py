@@ -1,5 +1,7 @@
 """RC120."""
 
+import pytest
+
 from tests.support import check, notebook, repository, scan
 
 RULE = "machine-specific-path"
@@ -230,3 +232,15 @@ def test_a_table_of_paths_is_one_finding(tmp_path):
     table = "".join(f"run{number}: /home/quill/runs/{number}\n" for number in range(30))
     (finding,) = scan(repository(tmp_path, {"runs.yaml": table}), select=(RULE,)).findings
     assert (finding.at.line, len(finding.related)) == (1, 29)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pyproject.toml", "[tool.coverage.paths]\nsource = ['src/', '/Users/runner/work/tides/src/']"),
+        ("setup.cfg", "[coverage:paths]\nsource =\n    src/\n    /home/runner/work/tides/src/"),
+        ("places.py", "open(r'C:\\etc\\tides.ini')"),
+    ],
+)
+def test_coverage_aliases_and_system_folders_are_nobodys(path, text, tmp_path):
+    assert scan(repository(tmp_path, {path: text + "\n"}), select=("RC120",)).findings == ()

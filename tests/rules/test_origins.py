@@ -133,3 +133,17 @@ def test_paths_that_a_clone_has_or_makes_are_fine():
         dependencies = ["gauge @ file:///${PROJECT_ROOT}/libs/gauge", "gauge @ {root:uri}/libs/gauge"]
         """,
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "severity"),
+    [
+        ("ci/requirements-dev.txt", "info"),
+        ("requirements-upstream.txt", "info"),
+        ("requirements-dev.txt", "warning"),
+        ("ci/requirements.txt", "warning"),
+    ],
+)
+def test_an_environment_for_early_warning_is_meant_to_follow_a_branch(path, severity, tmp_path):
+    root = repository(tmp_path, {path: "tides @ git+https://example.org/tides.git@main\n"})
+    assert [finding.severity for finding in scan(root, select=("RC209",)).findings] == [severity]

@@ -145,7 +145,9 @@ def _settings(source: Source, root: Node) -> Iterator[tuple[str, Node]]:
     if "services" in root and "compose" in paths.name_of(source.path):
         return ((key, node) for key, node in root.walk() if key in _COMPOSE_HOST_KEYS)
     skipped = _STEP_KEYS if _is_ci(source.path) else {"prefix"} if "dependencies" in root or "name" in root else ()
-    return ((key, node) for key, node in root.walk() if key not in skipped)
+    # coverage.py is told the paths of other machines, to merge what was measured there.
+    aliases = {node.string for _, node in (root["tool"]["coverage"]["paths"] or root["coverage:paths"]).walk()}
+    return ((key, node) for key, node in root.walk() if key not in skipped and not (aliases and node.string in aliases))
 
 
 def _is_ci(path: str) -> bool:

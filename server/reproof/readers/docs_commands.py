@@ -137,7 +137,8 @@ class _Page:
     def setting_of(self, block: Block, commands: str) -> shell.Setting:
         lead = self.lead
         # A command that clones says for itself where it goes on.
-        is_elsewhere = self.lead_links_away and block.kind == "code" and "git clone" not in commands
+        is_after_link = block.kind == "code" or wording.says_to_clone(lead)
+        is_elsewhere = self.lead_links_away and is_after_link and "git clone" not in commands
         # A manual's tables list what could be run, each row for another case.
         is_elsewhere |= block.kind == "cell" and not self.is_readme
         return shell.Setting(

@@ -113,6 +113,10 @@ def folder_of_clone(lead: str, commands: str) -> list[str]:
     return [found[1]] if (found := _FIRST_FOLDER.match(commands)) and _CLONING.search(lead[-_LEAD:]) else []
 
 
+def says_to_clone(prose: str) -> bool:
+    return re.search(r"(?i)\bclon(?:e|ing)\b", prose) is not None
+
+
 def unpacks(prose: str) -> bool:
     return _UNPACKING.search(prose) is not None
 

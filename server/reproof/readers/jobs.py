@@ -35,8 +35,8 @@ class Job:
         self._choices: list[_Choice] = []
         self._of_image: list[tuple[Span, str]] = []
 
-    def pulls(self, image: Value, used_at: Span, *, runs_in_it: bool = False) -> None:
-        self.session.facts += (*images.uses(image, used_at), *image.misread_numbers())
+    def pulls(self, image: Value, used_at: Span, *, runs_in_it: bool = False, is_waived: bool = False) -> None:
+        self.session.facts += (*(() if is_waived else images.uses(image, used_at)), *image.misread_numbers())
         if runs_in_it:
             self._of_image += images.python_of(image)
 

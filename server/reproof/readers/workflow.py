@@ -20,6 +20,7 @@ from reproof.syntax.tree import ABSENT, Node
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
 _WAIVER = re.compile(r"# zizmor: ignore\[[^\]]*\bunpinned-uses\b")
+_IMAGE_WAIVER = re.compile(r"# zizmor: ignore\[[^\]]*\bunpinned-images\b")
 _TOOL_ACTION = re.compile(r"(?i)pre-commit|prek|lint|ruff|black|flake8|isort|publish|release|cibuildwheel|codeql|spell")
 _FETCHING_ACTION = re.compile(r"(?i)download|actions/cache(?:/restore)?@|checkout")
 _OWN_REPOSITORY = re.compile(r"\$\{\{ *github\.(?:repository|event\.pull_request\.head\.repo\.full_name) *\}\}|")
@@ -73,7 +74,8 @@ def _job_facts(source: Source, name: str, definition: Node, outer: Scope) -> Ite
     for container in (definition["container"], *(service for _, service in definition["services"].items())):
         image = container["image"] or container
         for value in scope.values(image):
-            job.pulls(value, image.at, runs_in_it=container is definition["container"])
+            is_waived = "zizmor:" in source.text and _IMAGE_WAIVER.search(source.line(image.at.line)) is not None
+            job.pulls(value, image.at, runs_in_it=container is definition["container"], is_waived=is_waived)
     if chosen := next((table["UV_PYTHON"] for table in scope.environments if "UV_PYTHON" in table), None):
         job.sets_up(scope.values(chosen))
     folder = definition["defaults"]["run"]["working-directory"] or scope.root["defaults"]["run"]["working-directory"]

@@ -11,6 +11,7 @@ from reproof.model.facts.code import BranchDownload, HubLoad
 from reproof.model.facts.commands import Assignment, Command
 from reproof.model.finding import Hit
 from reproof.project import outputs
+from reproof.project.asides import is_shelved
 from reproof.project.modules import Modules
 from reproof.project.view import Project
 from reproof.rules.arguments import part_of
@@ -55,17 +56,19 @@ def _is_local(project: Project, name: str, caller: str) -> bool:
 
 @rule("download-from-branch")
 def download_from_branch(project: Project) -> Iterator[Hit]:
-    return one_for_a_list(
+    by_file = one_for_a_list(
         Hit(
             at,
             variant=None if is_certain else "named",
-            severity="info" if _feeds_no_result(at.path, url) else None,
+            severity="info" if _feeds_no_result(at.path, url) or is_shelved(project, at.path) else None,
             confidence=None if is_certain else "medium",
             url=url,
             branch=branch,
         )
         for at, url, branch, is_certain in (*project.all(BranchDownload), *_in_commands(project))
     )
+    # A library of models lists a few addresses on one host in each of its modules.
+    return one_for_a_list(by_file, lambda hit: (hit.values["url"].split("/")[2], hit.variant, hit.severity))
 
 
 def _feeds_no_result(path: str, url: str) -> bool:

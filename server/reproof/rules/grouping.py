@@ -1,36 +1,37 @@
-"""Keeping one file from drowning the report."""
+"""Keeping one cause from drowning the report. The first hit stands for the rest, which get the role `more`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from reproof.model.finding import Hit
+from reproof.model.text import Span
 
-_MOST_IN_A_FILE = 10
+_LONGEST_LIST = 10
 _MOST_REPEATS = 3
 _MOST_RELATED = 50
 
 
-def one_for_a_list(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """Many hits in one file are one cause, such as a table of paths. The first stands for the rest, as role `more`."""
-    return _grouped(hits, _MOST_IN_A_FILE, by_key=False)
+def one_for_a_list(hits: Iterable[Hit], of: Callable[[Hit], Hashable] | None = None) -> Iterator[Hit]:
+    """Many hits in one file, or with something else in common, are one cause, such as a table of paths."""
+    return _grouped(hits, _LONGEST_LIST, of or (lambda hit: hit.at and hit.at.path))
 
 
 def one_for_repeats(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """The same for hits that say the same, such as a script that a page runs once for each experiment."""
-    return _grouped(hits, _MOST_REPEATS, by_key=True)
+    """The same for hits that say the same, such as a script that is run once for each experiment."""
+    return _grouped(hits, _MOST_REPEATS, lambda hit: (hit.key or repr(hit.values), hit.severity))
 
 
-def _grouped(hits: Iterable[Hit], most: int, *, by_key: bool) -> Iterator[Hit]:
-    groups: dict[tuple[str, str | None], list[Hit]] = {}
+def _grouped(hits: Iterable[Hit], most: int, cause_of: Callable[[Hit], Hashable]) -> Iterator[Hit]:
+    groups: dict[Hashable, list[Hit]] = {}
     for hit in hits:
-        groups.setdefault(
-            (hit.at.path if hit.at else "", (hit.key or repr(hit.values)) if by_key else None), []
-        ).append(hit)
+        groups.setdefault(cause_of(hit), []).append(hit)
     for first, *rest in groups.values():
         if len(rest) < most:
             yield first
             yield from rest
         else:
-            first.related = {**first.related, "more": [hit.at for hit in rest[:_MOST_RELATED] if hit.at]}
+            earlier = first.related.get("more", ())
+            more = [*([earlier] if isinstance(earlier, Span) else earlier), *(hit.at for hit in rest if hit.at)]
+            first.related = {**first.related, "more": more[:_MOST_RELATED]}
             yield first

@@ -25,6 +25,9 @@ _FOLLOWS = {
     "tag": "the tag {}",
     "name": "the branch or tag {}",
 }
+_EARLY_WARNING = re.compile(
+    r"(?i)(?:^|[/._-])(?:upstream|nightly|devdeps|bleeding)(?![a-z])[^/]*$|(?:^|/)\.?ci/(?:.*[/._-])?dev\.\w+$"
+)
 
 
 @rule("direct-reference")
@@ -50,12 +53,18 @@ def moving_reference(project: Project) -> Iterator[Hit]:
         yield Hit(
             link.at,
             related={"same": [each.at for each in more]},
-            # A notebook cannot name the commit that it is itself part of.
-            severity="info" if link.at.cell and is_own_name(project, label_of(link)) else None,
+            severity="info" if _is_meant_to_move(project, link) else None,
             edit=Edit(link.at.path, link.ref_at, f"@{commit}") if commit and link.ref_at else None,
             name=label_of(link),
             follows=_FOLLOWS[link.ref_kind].format(link.ref),
         )
+
+
+def _is_meant_to_move(project: Project, link: Link) -> bool:
+    """A notebook cannot name the commit that it is itself part of, and an early warning needs what is newest."""
+    if link.at.cell:
+        return is_own_name(project, label_of(link))
+    return _EARLY_WARNING.search(link.at.path) is not None
 
 
 def _is_held(project: Project, link: Link, links: list[Link]) -> bool:

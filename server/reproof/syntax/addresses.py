@@ -33,7 +33,7 @@ _SHARED_USERS = frozenset(
     | {"web_user", "www", "www-data", "rstudio", "spark", "hadoop", "ray", "worker", "containeradministrator"}
 )
 _SYSTEM_FOLDERS = re.compile(
-    r"(?i)windows|winnt|program|progra|programdata|users|temp|tmp|path|some|your.*|foo|example|fakepath|folder|dir"
+    r"(?i)windows|winnt|etc|program|progra|programdata|users|temp|tmp|path|some|your.*|foo|example|fakepath|folder|dir"
     r"|python\d*|msys\d*|mingw\d*|cygwin\d*|(?:mini|ana)conda\d*|miniforge\d*|vcpkg|tools|hostedtoolcache|osgeo4w\d*"
 )
 _PLACEHOLDER_PATH = re.compile(r"(?i)[\\/]path[\\/_-]+to[\\/_-]|[\\/]your[-_\\/]|\.\.\.|…")

@@ -37,7 +37,7 @@ def mentions(skim: Skim, explained: Container[int]) -> Iterator[str]:
             continue
         if " " in name:
             yield from _command_words(name)
-        elif not _ONLY_LOOKS.search(before):
+        elif name and not _ONLY_LOOKS.search(before):
             is_suffix = name[0] in "._-" and "/" not in name and _ADDS_SUFFIX.search(before)
             yield as_pattern("*" + name if is_suffix else name)
 

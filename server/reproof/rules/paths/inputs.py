@@ -192,7 +192,8 @@ def _places_if_absent(tree: Tree, read: PathRead) -> tuple[str, ...] | None:
 
 def _is_not_for_a_clone(tree: Tree, path: str, places: tuple[str, ...]) -> bool:
     is_placeholder = any(word in path.lower() for word in _PLACEHOLDERS) or path.lower() in _STAND_INS
-    if is_placeholder or not _NEVER_COMMITTED.isdisjoint(path.split("/")):
+    is_built_site = path.startswith("site/") and tree.is_file("mkdocs.yml") and not tree.is_folder("site")
+    if is_placeholder or is_built_site or not _NEVER_COMMITTED.isdisjoint(path.split("/")):
         return True
     return any(outputs.has_template(tree, place) for place in places)
 
