@@ -94,6 +94,7 @@ The report does not change from one run to the next.
 Outputs are bit-identical across runs.
 """
 NOT_PROMISES = """
+The fast and slow modes always give the same output.
 It flags sentences such as "the results are deterministic".
 The output is not deterministic.
 The output isn't reproducible.

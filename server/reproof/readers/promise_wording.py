@@ -133,6 +133,7 @@ _OTHER_TOPIC = re.compile(
     r"(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
     r"|\bunlike\b[^,]*(?:determin|reproduc|same)|^(?:call)?x* and (?:call)?x* "
     r"|\b(?:lock\w*|pin\w*|docker\w*|resol\w+)\b.*\bbuilds\b|\bbuilds\b.*\b(?:lock\w*|pin\w*|docker\w*)\b"
+    r"|^(?:the )?[\w-]+ and (?:the )?[\w-]+ (?:modes|methods|backends|versions|solvers|engines|implementations)\b"
     r"|\b(?:both|either|(?:two|three|all|these|the following)(?: \w+)? (?:methods|ways|forms|examples|implementations|"
     r"versions|approaches|backends|functions|calls|commands|lines))\b"
 )

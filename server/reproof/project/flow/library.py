@@ -54,6 +54,10 @@ def call(call: Call, name: str) -> Value:
     owner, _, last = name.rpartition(".")
     if owner in ("builtins.str", "builtins.set", "builtins.list", "builtins.dict", "pathlib.Path") and call.arguments:
         return methods.call(call._replace(arguments=call.arguments[1:]), call.first, last)
+    for method in table.ENTRIES.get("." + last, ()):
+        # An object of a library, such as `scipy.stats.norm`.
+        if method.of and method.of == owner.partition(".")[0]:
+            return by_role(call._replace(arguments=(Value(target=owner), *call.arguments)), method)
     if "seed" in last.lower() and not name.startswith(("torch.", "numpy.", "random.")):
         return chance.seed_all(call, call.first)
     if name == "operator.itemgetter":

@@ -182,8 +182,8 @@ class Program:
 
     @cached_property
     def offers_seeding(self) -> bool:
-        """Whether a function is there to seed the global generators, which a user of the library would call first."""
-        return any(SEED_LIKE.search(name) for name in self.seeders - table.SEEDING_WORDS if " " not in name)
+        """Whether any code seeds. It may then run before a function whose caller is not seen, as one a config names."""
+        return any(not module.calls.isdisjoint(table.SEEDING_WORDS) for module in self.modules.values())
 
     @cached_property
     def folders(self) -> frozenset[str]:
