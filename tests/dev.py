@@ -58,7 +58,9 @@ def example(arguments):
 
 def test(arguments):
     install("test")
-    run("python", "-m", "pytest", *(arguments or ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]))
+    # In the order of their names, the slow editor tests start early and overlap with the rest.
+    together = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
+    run("python", "-m", "pytest", *(arguments or together))
 
 
 def lint(arguments):

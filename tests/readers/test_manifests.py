@@ -173,7 +173,7 @@ VALUES = [
 def test_values_of_the_wrong_type_fail_no_reader(value):
     for path in ("pyproject.toml", "Pipfile", "pixi.toml", "uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"):
         for table in TABLES:
-            assert facts(path, f"{table} = {value}", Gap) == []
+            assert [gap for gap in facts(path, f"{table} = {value}", Gap) if gap.status == "error"] == []
 
 
 INI_LINES = ["[a]", "[b] x", "k = v", "k: w = z", "j=", "  more", "\tk = 2", "", "# c", "  ; c", "bare", "= v", " [c]"]

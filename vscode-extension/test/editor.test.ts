@@ -67,8 +67,11 @@ describe("VS Code with no reproof on PATH", () => {
     await code.page.keyboard.press("End");
     await code.page.keyboard.insertText("  # reproof: ignore[RC120]");
     await code.page.locator(".notebookOverlay .squiggly-warning").first().waitFor({ state: "detached" });
-    await code.command("File: Revert File");
-    await code.see(".notebookOverlay .squiggly-warning");
+    await code.page.keyboard.press("Shift+Home");
+    await code.page.keyboard.insertText('data = open("/home/bob/data.csv")');
+    await code.see(".notebookOverlay .code-cell-row:has(.squiggly-warning)", "/home/bob");
+    await code.page.keyboard.press("Control+S");
+    await code.seeNo(".tab.dirty", "study.ipynb");
   });
 
   step("refuses the quick fix on a dirty buffer", async () => {
