@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from reproof.engine.parallel import Result, Task, digest_of, read_all
+from reproof.engine.parallel import Batch, Result, Task, digest_of
 from reproof.model import limits
 from reproof.model.facts.common import Fact, Gap
 from reproof.model.tree import Tree
@@ -57,9 +58,13 @@ class Readings:
             self._entries = {request: entry for request, entry in self._entries.items() if tree.is_file(request[0])}
 
     def get(
-        self, requests: Iterable[Request], buffers: Mapping[str, bytes], progress: Progress | None = None
+        self,
+        requests: Iterable[Request],
+        buffers: Mapping[str, bytes],
+        progress: Progress | None = None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> dict[Request, Reading]:
-        """The reading for each request, in their order."""
+        """The reading for each request, in their order. If other processes read them, `meanwhile` runs first."""
         readings: dict[Request, Reading] = {}
         tasks = []
         entries, stamps, prefix = self._entries, self._stamps, self.root + "/"
@@ -76,10 +81,14 @@ class Readings:
                 readings[request] = {}
                 tasks.append(Task(*request, stamp[0] if stamp else 0, entry.digest if entry else None))
         settled = {task.path: if_settled(stamps[task.path]) for task in tasks}
-        for done, (task, result) in enumerate(read_all(self.root, tasks), 1):
-            readings[task.path, task.reader] = self._remember((task.path, task.reader), settled[task.path], result)
-            if progress:
-                progress(done, len(tasks))
+        with ExitStack() as stack:
+            batch = Batch(self.root, tasks, stack)
+            if meanwhile and batch.is_shared:
+                meanwhile()
+            for done, (task, result) in enumerate(batch.results(), 1):
+                readings[task.path, task.reader] = self._remember((task.path, task.reader), settled[task.path], result)
+                if progress:
+                    progress(done, len(tasks))
         return readings
 
     def digest(self, request: Request) -> bytes | None:

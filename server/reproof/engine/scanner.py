@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -18,7 +19,7 @@ from reproof.model import paths
 from reproof.model.errors import ReproofError, cause_of, did_you_mean
 from reproof.model.facts.common import Gap, OnDisk
 from reproof.model.tree import GitState, Tree
-from reproof.project.view import DEFAULT, Project, Reading, Request
+from reproof.project.view import DEFAULT, Project, Request
 from reproof.readers.dispatch import readers_for
 from reproof.rules.registry import NEEDS, PRESENCE, Need
 from reproof.store.cache import CACHE_MODES, Cache, CacheMode
@@ -85,16 +86,17 @@ class Scanner:
         settings = self.settings(overrides, buffers)
         is_first = self._wanted is None
         tree = self.tree(buffers)
-        rules, gaps = load_rules(settings.enabled.values())
         requests, listing_gaps = self._default_requests(tree, settings)
         state = GitState(self._lister.top)
 
-        readings: dict[Request, Reading] = {}
         if early and is_first and len(requests) > _EARLY_LOOK_FROM:
+            rules = load_rules(settings.enabled.values())[0]
             readings = self.readings.get(filter(_is_read_early, requests), buffers)
             first_look = self._complete(_EarlyProject(tree, readings, settings.config, state), rules, buffers, [], None)
             early(self._judge(first_look, rules, settings, [], is_whole=False))
-        readings = self.readings.get(requests, buffers, progress)
+        meanwhile = partial(self._start_slow_work, tree, settings, buffers, progress)
+        readings = self.readings.get(requests, buffers, progress, meanwhile)
+        rules, gaps = load_rules(settings.enabled.values())
         project = self._complete(Project(tree, readings, settings.config, state), rules, buffers, gaps, progress)
         if flush:
             self.readings.flush()
@@ -104,13 +106,22 @@ class Scanner:
         notices, self.readings.cache.notices = tuple(self.readings.cache.notices), []
         return baseline.mark_known(evidence.attach(report._replace(notices=notices), buffers))
 
+    def _start_slow_work(self, tree: Tree, settings: Settings, buffers: Buffers, progress: Progress | None) -> None:
+        """What the README's promises alone can call for need not wait for the other files."""
+        readme = Project(tree, {}, settings.config, GitState()).readme
+        rules = load_rules(settings.enabled.values())[0]
+        if readme and tree.is_file(readme) and not settings.is_excluded(readme):
+            begun = Project(tree, self.readings.get([(readme, "promises")], buffers), settings.config, GitState())
+            self._complete(begun, rules, buffers, [], progress, only_slow=True)
+
     def _default_requests(self, tree: Tree, settings: Settings) -> tuple[list[Request], list[Gap]]:
         if self._wanted is None or self._wanted[:2] != (tree, settings.config.exclude):
 
             def is_own(path: str) -> bool:
                 return not tree.is_foreign(path) and not settings.is_excluded(path)
 
-            requests = [(path, DEFAULT) for path in tree.files if readers_for(path) and is_own(path)]
+            files = (path for path in tree.files if not tree.is_record(path))
+            requests = [(path, DEFAULT) for path in files if readers_for(path) and is_own(path)]
             # A symlink to an image was never going to be read, so it is no gap.
             gaps = [
                 gap
@@ -121,7 +132,14 @@ class Scanner:
         return self._wanted[2:]
 
     def _complete(
-        self, project: Project, rules: list[Rule], buffers: Buffers, gaps: list[Gap], progress: Progress | None
+        self,
+        project: Project,
+        rules: list[Rule],
+        buffers: Buffers,
+        gaps: list[Gap],
+        progress: Progress | None,
+        *,
+        only_slow: bool = False,
     ) -> Project:
         """Read what the rules ask for, until they ask for nothing more."""
         names = {rule.name for rule in rules}
@@ -133,6 +151,7 @@ class Scanner:
             from reproof.rules.listed import needs_of
 
             needs += needs_of(rules)
+        needs = [need for need in needs if need.is_slow or not only_slow]
         while asked := sorted(self._asked(project, needs, gaps)):
             readings = dict(project.readings)
             readings |= self.readings.get((request for request in asked if request[1] != PRESENCE), buffers, progress)

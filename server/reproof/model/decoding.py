@@ -36,7 +36,7 @@ def decode(data: bytes) -> tuple[str, str, bytes]:
 
 
 def _declared(data: bytes) -> tuple[str, ...]:
-    found = _CODING_LINE.match(data)
+    found = _CODING_LINE.match(data) if b"coding" in data[:1000] else None
     try:
         name = codecs.lookup(found[1].decode("ascii")).name if found else None
     except LookupError:

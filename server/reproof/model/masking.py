@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_URL = re.compile(r"://[^\s\"'<>`\\]{1,2000}")
+_URL = re.compile(r"://(?=[^\s\"'<>`\\@=]{0,2000}+[@=])[^\s\"'<>`\\]{1,2000}")
 _USER = re.compile(r"://(?:[^/:@]*:(?P<password>[^/]+)|(?P<token>[\w%.~+=-]{16,}):?(?:x-oauth-basic)?)@")
 _TOKEN_FIRST = re.compile(r"://(?P<token>[\w-]{16,}):(?:x-oauth-basic)?@")
 _QUERY = re.compile(r"(?i)[?&](?:\w*token|password|passwd|secret|api_?key|sig|[\w-]*signature)=(?P<value>[^&#),;]+)")

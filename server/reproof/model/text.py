@@ -143,6 +143,9 @@ class Excerpt(Text):
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
         end = len(self.text) if end is None else end
+        starts, pieces = self._pieces
+        if start < end <= starts[1] == pieces[0][2] - pieces[0][1]:
+            return self.parent.span(pieces[0][1] + start, pieces[0][1] + end)
         first = self._in_parent(start)[0]
         return self.parent.span(first, max(first, self._in_parent(end - 1)[1]) if end > start else first)
 

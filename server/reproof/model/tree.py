@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +14,8 @@ from reproof.model.ignores import Ignores
 T = TypeVar("T")
 
 PROJECT_MARKERS = frozenset({"pyproject.toml", "setup.py", "Pipfile"})
+
+_MOST_JSON_CONFIGS = 1000
 
 
 class GitState(NamedTuple):
@@ -95,6 +98,15 @@ class Tree:
             or paths.is_template(path)
             or paths.is_test(self.project_of(path) + "/")
         )
+
+    def is_record(self, path: str) -> bool:
+        """Whether a JSON file is one of so many in its folder that they are a data set, and not configuration."""
+        return path.endswith(".json") and paths.folder_of(path) in self._data_sets
+
+    @cached_property
+    def _data_sets(self) -> frozenset[str]:
+        counts = Counter(path.rpartition("/")[0] for path in self.files if path.endswith(".json"))
+        return frozenset(folder for folder, count in counts.items() if folder and count > _MOST_JSON_CONFIGS)
 
     @cached_property
     def projects(self) -> frozenset[str]:

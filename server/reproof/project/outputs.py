@@ -28,7 +28,8 @@ _is_test = lru_cache(maxsize=1 << 16)(paths.is_test)
 
 def recipe_files(tree: Tree) -> list[str]:
     """The files, other than Python and shell scripts, that may say how a file is made."""
-    return [path for path in tree.files if _RECIPE.fullmatch(paths.name_of(path)) and not tree.is_foreign(path)]
+    files = (path for path in tree.files if not tree.is_record(path))
+    return [path for path in files if _RECIPE.fullmatch(paths.name_of(path)) and not tree.is_foreign(path)]
 
 
 def may_be_made(project: Project, path: str, reader: str) -> bool:

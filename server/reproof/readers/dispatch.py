@@ -50,6 +50,11 @@ _BY_PATTERN = (
     ),
     (r"(?!manifest|makefile|config)[\w-]*\.in", ("requirements",)),
 )
+_SUFFIXES = frozenset({"lock", "toml", "yml", "yaml", "txt", "in", "pip", "json", "ini", "cfg", "sh", "bash"}) | {
+    "slurm",
+    "sbatch",
+}
+"""A name that fits a pattern has one of these, unless it is a Dockerfile's."""
 _PATTERN = re.compile("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
 
 
@@ -65,6 +70,8 @@ def readers_for(path: str) -> tuple[str, ...]:
         return ("notebook", "constants")
     if paths.is_doc(path):
         return ("docs", "promises")
+    if name.rpartition(".")[2] not in _SUFFIXES and "file" not in name:
+        return ()
     parts = folder.rsplit("/", 2)[-2:]
     matches = (_PATTERN.fullmatch("/".join([*parts[start:], name])) for start in range(len(parts) + 1))
     numbers = [int(found.lastgroup[1:]) for found in matches if found and found.lastgroup]

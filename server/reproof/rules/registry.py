@@ -18,6 +18,7 @@ class Need(NamedTuple):
     reader: str
     rules: tuple[str, ...]
     paths: Paths
+    is_slow: bool = False
 
 
 CHECKS: dict[str, Check] = {}
@@ -35,14 +36,15 @@ def rule(name: str) -> Callable[[Check], Check]:
     return register
 
 
-def needs(reader: str, *rules: str) -> Callable[[Paths], Paths]:
+def needs(reader: str, *rules: str, is_slow: bool = False) -> Callable[[Paths], Paths]:
     """Have `reader` run on the paths that the function gives, if one of `rules` is on or none is named.
 
-    The function is called again with the new facts until nothing more is asked for, so it must be cheap.
+    The function is called again with the new facts until nothing more is asked for, so it must be cheap. One that
+    `is_slow` keeps its work itself, and is first called on the README's promises, while other processes read.
     """
 
     def register(paths: Paths) -> Paths:
-        NEEDS.append(Need(reader, rules, paths))
+        NEEDS.append(Need(reader, rules, paths, is_slow))
         return paths
 
     return register

@@ -28,7 +28,11 @@ _LONGEST_ROW = 12
 
 
 def evaluate(frame: Frame, operation: Operation) -> Value:
-    return _EXPRESSIONS[operation[0]](frame, operation)
+    kind = operation[0]
+    # Nearly half of all operations are names, and most of those are local.
+    if kind == "name":
+        return frame.variables.get(operation[1]) or names.read(frame, operation[1])
+    return _EXPRESSIONS[kind](frame, operation)
 
 
 def name_in(operation: Operation) -> str:
@@ -75,8 +79,12 @@ def _call(frame: Frame, operation: Operation) -> Value:
     _, callee, arguments, keywords, site = operation
     is_method = callee[0] == "attribute"
     receiver = evaluate(frame, callee[1] if is_method else callee)
-    call = _arguments(frame, arguments, keywords, site)
-    return methods.call(call, receiver, callee[2], name_in(callee[1])) if is_method else calls.apply(call, receiver)
+    call = _arguments(frame, arguments, keywords, site) if arguments or keywords else Call(frame, site)
+    if not is_method:
+        return calls.apply(call, receiver)
+    if receiver.type == "outside":
+        return calls.apply(call, names.outside(f"{receiver.target}.{callee[2]}"))
+    return methods.call(call, receiver, callee[2], name_in(callee[1]))
 
 
 def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operation], ...], site: Site) -> Call:
@@ -223,7 +231,6 @@ def _bind(frame: Frame, operation: Operation) -> Value:
 _EXPRESSIONS: dict[str, Callable[[Frame, Operation], Value]] = {
     "constant": lambda frame, operation: constant(operation[1]),
     "typed": lambda frame, operation: Value(operation[1]),
-    "name": lambda frame, operation: names.read(frame, operation[1]),
     "spread": lambda frame, operation: members.as_list(frame, evaluate(frame, operation[1]), operation[2]),
     "function": lambda frame, operation: calls.defined(frame, operation[1]),
     "attribute": _attribute,

@@ -23,6 +23,7 @@ from reproof.project.flow.state import Call
 from reproof.project.flow.table import Entry
 from reproof.project.flow.values import (
     COLLECTIONS,
+    NO_MARKS,
     OPTIONAL,
     ORDER,
     TURN,
@@ -51,6 +52,8 @@ _CALLED_BACK = ("function", "partial", "choice")
 def call(call: Call, name: str) -> Value:
     if entry := table.entry_for(name):
         return by_role(call, entry)
+    if _is_ordinary(name):
+        return unknown(call, Value("", NO_MARKS, name))
     owner, _, last = name.rpartition(".")
     if owner in ("builtins.str", "builtins.set", "builtins.list", "builtins.dict", "pathlib.Path") and call.arguments:
         return methods.call(call._replace(arguments=call.arguments[1:]), call.first, last)
@@ -65,17 +68,31 @@ def call(call: Call, name: str) -> Value:
     return unknown(call, Value("", target=name))
 
 
+@cache
+def _is_ordinary(name: str) -> bool:
+    """Whether nothing in a name that the table lacks calls for a closer look."""
+    last = name.rpartition(".")[2]
+    return not (
+        name.startswith(("builtins.", "pathlib.", "operator.")) or "seed" in last.lower() or "." + last in table.ENTRIES
+    )
+
+
 def by_role(call: Call, entry: Entry) -> Value:
     return _roles()[entry.role](call, entry)
 
 
 def unknown(call: Call, callee: Value) -> Value:
     """A call of which nothing is known. Its result varies if anything that it is given does."""
+    library = callee.target if callee.type == "" and callee.target else callee.library
+    for value in (callee, *call.arguments, *call.keywords.values()):
+        if value.marks or value.parts or value.type in _CALLED_BACK:
+            break
+    else:
+        return Value("", NO_MARKS, library or None)
     values = [*call.arguments, *(value for name, value in call.keywords.items() if name not in _WAITING)]
     # A function that is handed over will be called.
     blind = Call(call.frame, call.site, is_open=True)
     values += [calls.apply(blind, callback) for callback in values if callback.type in _CALLED_BACK]
-    library = callee.target if callee.type == "" and callee.target else callee.library
     if _is_third_party_class(library):
         # Such an object takes a time stamp or an identifier as its name or its folder, and works the same.
         values = [
@@ -84,6 +101,7 @@ def unknown(call: Call, callee: Value) -> Value:
     return Value("", marks_in(callee, *values), library or None)
 
 
+@cache
 def _is_third_party_class(name: str) -> bool:
     return name.rpartition(".")[2][:1].isupper() and name.partition(".")[0] not in sys.stdlib_module_names
 

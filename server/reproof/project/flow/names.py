@@ -15,9 +15,12 @@ _BUILTINS = frozenset(dir(builtins)) | {"exit", "quit"}
 _SAME_AS = {"numpy.random.mtrand": "numpy.random", "posixpath": "os.path", "os.sys": "sys", "ntpath": "os.path"}
 _STREAMS = {"sys.stdout": "stdout", "sys.__stdout__": "stdout", "sys.stderr": "", "sys.__stderr__": "", "sys.stdin": ""}
 _MOST_BINDINGS = 20
+_NOT_PLAIN = frozenset({*_SAME_AS, *_STREAMS, "sys.argv", "os.devnull", "typing.TYPE_CHECKING"})
 
 
 def outside(name: str) -> Value:
+    if name not in _NOT_PLAIN and name[:7] != "string.":
+        return Value("outside", NO_MARKS, name)
     if name in _STREAMS:
         return Value("stream", target=_STREAMS[name])
     if name == "sys.argv":
@@ -143,6 +146,8 @@ def _resolve(run: Run, importer: str, module: str) -> str | None:
 def imported(frame: Frame, module: str) -> Value:
     """The module that a dotted or relative name means here. Importing it runs the packages above it first."""
     run, importer = frame.run, frame.unit.path
+    if (key := (importer.rpartition("/")[0], module)) in run.program.outside_imports:
+        return outside(module)
     dots = len(module) - len(module.lstrip("."))
     ends = [end for end in range(dots + 1, len(module)) if module[end] == "."]
     found = [_resolve(run, importer, module[:end]) for end in (*ends, len(module))]
@@ -150,6 +155,8 @@ def imported(frame: Frame, module: str) -> Value:
         load(run, path)
     if found[-1] or dots or (any(found) or _is_folder_of_modules(run, importer, module)):
         return Value("module", target=(found[-1], importer, module))
+    if module not in sys.stdlib_module_names or not run.program.locator.resolve(importer, module):
+        run.program.outside_imports.add(key)
     return outside(module)
 
 

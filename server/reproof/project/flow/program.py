@@ -134,6 +134,8 @@ class Program:
         self.locator = locator
         self.size = sum(module.flow.size for module in modules.values())
         self.is_small = self.size <= SMALL_PROJECT
+        self.outside_imports: set[tuple[str, str]] = set()
+        """Each folder and module for which an import was found to mean none of the project's files."""
         self._users: dict[Unit, list[Unit]] = {}
         self._mentions: dict[str, list[str]] = {}
         if earlier and earlier.modules.keys() == modules.keys():

@@ -50,7 +50,8 @@ def execute(frame: Frame, block: Block) -> Ending:
 def assign(frame: Frame, target: Operation, value: Value, site: Site) -> None:
     kind = target[0]
     if kind == "name":
-        names.write(frame, target[1], frame.step(_controlled(frame, value), site))
+        is_steady = not (value.marks or frame.run.control)
+        names.write(frame, target[1], value if is_steady else frame.step(_controlled(frame, value), site))
     elif kind == "attribute":
         objects.set_attribute(frame, expressions.evaluate(frame, target[1]), target[2], value, site)
     elif kind == "index":

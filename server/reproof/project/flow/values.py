@@ -204,6 +204,9 @@ def item_of(collection: Value) -> Value | None:
 
 def within(value: Value) -> Iterator[Value]:
     """A value and all that it holds."""
+    if not value.parts:
+        yield value
+        return
     level, seen = [value], {id(value)}
     for _ in range(_DEEPEST):
         yield from level
