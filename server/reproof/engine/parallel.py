@@ -85,11 +85,11 @@ def _cost(task: Task) -> int:
     return _FILE_COST + task.size * (1 if task.reader == DEFAULT else _TREE_COST)
 
 
-def _process_count(tasks: Sequence[Task]) -> int:
+def _process_count(tasks: Sequence[Task], *, are_cores_busy: bool) -> int:
     work = sum(map(_cost, tasks))
     if can_fork():
         work += _START_COST * len({_is_code(task) for task in tasks if not task.known_digest})
-    per_process = _WORK_PER_PROCESS * (1 if can_fork() else 8)
+    per_process = _WORK_PER_PROCESS * (1 if can_fork() else 8) * (32 if are_cores_busy else 1)
     return min(cores(), len(tasks) // 4, work // per_process, 64)
 
 
@@ -127,10 +127,10 @@ class Batch:
     only some of the readers, and none waits for another. Two may take one task at the same moment, which does no harm.
     """
 
-    def __init__(self, root: str, tasks: Sequence[Task], stack: ExitStack) -> None:
+    def __init__(self, root: str, tasks: Sequence[Task], stack: ExitStack, *, are_cores_busy: bool = False) -> None:
         self._root = root
         self._tasks = sorted(tasks, key=lambda task: (True, _cost(task)) if _is_code(task) else (False, -_cost(task)))
-        count = _process_count(tasks)
+        count = _process_count(tasks, are_cores_busy=are_cores_busy)
         self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))
         self._children: list[_Child] = []
         for mark in range(_OWN + 1, _OWN + count):

@@ -63,12 +63,16 @@ class Text:
         self.parsed: dict[str, object] = {}
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
-        return Span(self.path, *self.position(start), *self.position(len(self.text) if end is None else end))
+        end = len(self.text) if end is None else end
+        line, column = self.position(start)
+        if start <= end <= len(self.text) and self.text.find("\n", start, end) < 0:
+            return Span(self.path, line, column, line, column + end - start)
+        return Span(self.path, line, column, *self.position(end))
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column within this text."""
         text = self.text
-        if offset < 4096:
+        if offset < 1024:
             # Most citations are near the top, where counting is cheaper than indexing every line.
             return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
         line = bisect_right(self.line_starts, offset)

@@ -29,7 +29,11 @@ def read(source: Source) -> Iterator[FloatTuple | TopLevelNames]:
         return
     names: list[str] = []
     for code in lexer.code_of(source):
-        names += _TOP_LEVEL_NAME.findall("\n" + code.text)
+        if code is source:
+            names += _TOP_LEVEL_NAME.findall("\n" + code.text)
+        elif "def" in code.text:
+            # A notebook's names choose the modules to read, and a class with no method has nothing to compare.
+            names += ((*found.owners, found.name)[0] for found in lexer.definitions(lexer.blanked(code.text)))
         if _TRIGGER.search(code.text):
             yield from _float_tuples(code)
     if names:

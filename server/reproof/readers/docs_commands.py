@@ -45,7 +45,9 @@ def read_commands(source: Source, blocks: list[Block]) -> list[Fact]:
         if block.kind == "heading":
             page.start_section(block)
         elif block.is_prose:
-            page.read_prose(block)
+            # Tables of results have thousands of cells, and say nothing about commands.
+            if block.kind != "cell" or block.literals:
+                page.read_prose(block)
         else:
             page.read_code(block)
     return page.session.facts

@@ -118,7 +118,10 @@ def says_to_clone(prose: str) -> bool:
 
 
 def unpacks(prose: str) -> bool:
-    return _UNPACKING.search(prose) is not None
+    folded = prose.lower()
+    return any(word in folded for word in ("unz", "unp", "untar", "decomp", "extract")) and bool(
+        _UNPACKING.search(prose)
+    )
 
 
 def left_to_the_reader(prose: str, literals: Collection[str]) -> Iterator[str]:
@@ -140,7 +143,7 @@ def links_to_repository(markup: str) -> bool:
 
 
 def folders_linked(markup: str) -> Iterator[str]:
-    for path in _FILE_LINK.findall(markup):
+    for path in _FILE_LINK.findall(markup) if "/blob/" in markup or "/tree/" in markup else ():
         yield paths.folder_of(path) if "." in paths.name_of(path) else path
 
 

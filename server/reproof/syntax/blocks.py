@@ -40,6 +40,9 @@ class Pieces:
         self._literals: list[tuple[int, int]] = []
         self._length = 0
 
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
     def add(self, start: int, end: int, words: str | None = None, *, is_literal: bool = False) -> None:
         """Take a range, or the words that stand for it."""
         words = self.source.text[start:end] if words is None else words

@@ -17,6 +17,9 @@ def from_poetry(text: str) -> tuple[str, ...]:
         return ("",)
     if re.fullmatch(r"[<>=!][\d.<>=!, ]*\d|\d+(?:\.\d+)*", text) and (plain := _with_operator(text)):
         return (plain,)
+    if caret := re.fullmatch(r"\^((?:0\.)?)([1-9]\d{0,8})((?:\.\d{1,9}){0,2})", text):
+        # The commonest form needs no library, which is slow to load.
+        return (f">={text[1:]},<{caret[1]}{int(caret[2]) + 1}{'.0' * caret[3].count('.')}",)
     from poetry.core.constraints.version import parse_constraint
 
     try:

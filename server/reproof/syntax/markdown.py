@@ -73,20 +73,22 @@ class _Parser:
         self.info = ""
 
     def run(self) -> None:
+        offset_of = self.page.offset_of_byte
         for event, where in pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS):
-            name, value = _tag(event)
+            ((name, value),) = ((event, None),) if isinstance(event, str) else event.items()
             if name == "Start":
                 self.start(*_tag(value))
             elif name == "End":
                 self.end(*_tag(value))
             elif not self.hidden:
-                self.leaf(name, value, *map(self.page.offset_of_byte, (where["start"], where["end"])))
+                self.leaf(name, value, offset_of(where["start"]), offset_of(where["end"]))
 
     def start(self, tag: str, detail: Any) -> None:
         self.hidden += tag in _HIDDEN
         if tag in _BOUNDARIES:
             # The text of a tight list item has no paragraph around it, so whatever follows it ends it.
-            self.outline.add("item", self.take())
+            if self.pieces:
+                self.outline.add("item", self.take())
             self.open_items += tag == "Item"
             self.info = (_tag(detail)[1] or "") if tag == "CodeBlock" else ""
 

@@ -1,0 +1,38 @@
+"""Code that the audit cannot follow to the end is a gap, and hides nothing else."""
+
+import pytest
+
+from reproof.project.flow import audit
+from tests.support import scan, write
+
+FILES = {"README.md": "# Tides\n\nThe output is deterministic.\n", "main.py": "import time\n\nprint(time.time())\n"}
+
+
+def cited(report):
+    return [finding.at.path for finding in report.findings if finding.code == "RC600"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_gap"),
+    [
+        ("print 'tides'\nexec 'x = 1'\n", True),
+        ("def half(x:\n    return [\n", True),
+        ("type Level[T] = list[T]\n\n\ndef first[T](items: list[T]) -> T:\n    return items[0]\n", False),
+        ("import other\n\n\ndef again(n):\n    return other.again(n) + again(n - 1)\n\n\nagain(3)\n", False),
+    ],
+    ids=["Python 2", "half typed", "newer syntax", "cycle and recursion"],
+)
+def test_an_odd_neighbour(tmp_path, code, is_gap):
+    report = scan(write(tmp_path, FILES | {"other.py": code}))
+    assert cited(report) == ["main.py"]
+    assert [gap.path for gap in report.gaps] == ["other.py"] * is_gap
+
+
+def test_what_the_budget_does_not_reach_is_named(tmp_path, monkeypatch):
+    most, effort = audit._EFFORTS[0]
+    monkeypatch.setattr(audit, "_EFFORTS", [(most, effort._replace(budget=4))])
+    scripts = {f"run{number}.py": FILES["main.py"] for number in range(6)}
+    report = scan(write(tmp_path, FILES | scripts))
+    assert cited(report)
+    assert {gap.status for gap in report.gaps} == {"bounded"}
+    assert {*cited(report), *(gap.path for gap in report.gaps)} == {"main.py", *scripts}

@@ -1,0 +1,116 @@
+"""How much work a scan does, counted and not timed."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from reproof.engine import parallel
+from reproof.engine.scanner import Scanner
+from reproof.project.flow.audit import Auditor
+from reproof.syntax import python
+from tests.support import repository, write
+
+PYPROJECT = '[project]\nname = "tides"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["six==1.17.0"]\n'
+MODULES = {
+    f"tides/m{number}.py": f"import time\n\n\ndef stamp{number}():\n    return time.time()\n" for number in range(40)
+}
+FILES = {"pyproject.toml": PYPROJECT, "README.md": "# Tides\n", "tides/__init__.py": ""} | MODULES
+PROMISE = {"README.md": "# Tides\n\nThe output is deterministic.\n"}
+
+
+def modules_loaded_by(*arguments):
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    code += "; from reproof.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-P", "-c", code, *arguments], capture_output=True, text=True, check=True)
+    return set(done.stderr.split())
+
+
+def test_the_version_loads_no_engine():
+    own = {name for name in modules_loaded_by("--version") if name.startswith("reproof")}
+    assert own == {"reproof", "reproof.cli", "reproof.cli.main", "reproof.model", "reproof.model.errors"}
+
+
+def test_a_scan_loads_neither_the_server_nor_what_runs_code_and_a_warm_one_no_parser(tmp_path):
+    root = repository(tmp_path, FILES)
+    cold, warm = modules_loaded_by("scan", root), modules_loaded_by("scan", root)
+    assert "reproof.engine.scanner" in warm
+    assert cold & {"pygls", "lsprotocol", "asyncio", "rapidfuzz", "reproof.run", "reproof.project.flow"} == set()
+    assert warm & {"tree_sitter", "yaml", "pyromark", "poetry", "reproof.readers.python"} == set()
+
+
+@pytest.mark.parametrize("promise", [{}, PROMISE], ids=["plain", "with a claim"])
+@pytest.mark.parametrize("path", ["tides/m3.py", "README.md", "pyproject.toml"])
+def test_a_save_reads_only_the_saved_file(tmp_path, path, promise):
+    scanner = Scanner(repository(tmp_path, FILES | promise))
+    scanner.scan()
+    write(tmp_path, {path: (FILES | promise)[path] + "\n# More\n"})
+    scanner.scan()
+    assert {saved for saved, _ in scanner.readings.parsed} == {path}
+
+
+def test_a_save_evaluates_only_what_read_the_saved_file(tmp_path):
+    scanner = Scanner(repository(tmp_path, FILES | PROMISE))
+    report = scanner.scan()
+    auditor = report.project.tree.derive(Auditor)
+    first = auditor.evaluations
+    write(tmp_path, {"tides/m3.py": MODULES["tides/m3.py"] + "\n# More\n"})
+    assert scanner.scan().findings == report.findings
+    assert 0 < auditor.evaluations - first <= first / len(MODULES)
+
+
+def test_without_a_claim_plain_modules_get_no_syntax_tree(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    monkeypatch.setattr(python, "parse", None)
+    scanner = Scanner(repository(tmp_path, FILES))
+    assert scanner.scan().gaps == ()
+    assert {reader for _, reader in scanner.readings.parsed} == {"default"}
+
+
+def test_a_folder_of_records_is_not_read_as_configuration(tmp_path):
+    record = '{"source": "/home/ada/tides.csv"}'
+    files = {f"records/{number}.json": record for number in range(1001)} | {"settings/a.json": record}
+    scanner = Scanner(write(tmp_path, files))
+    assert [finding.at.path for finding in scanner.scan().findings if finding.code == "RC120"] == ["settings/a.json"]
+
+
+@pytest.mark.parametrize("forks", [True, False] if sys.platform == "linux" else [False])
+def test_several_processes_find_what_one_finds(tmp_path, monkeypatch, forks):
+    root = repository(tmp_path, FILES | PROMISE | {"tides/load.py": 'open("/home/ada/tides.csv")\n'})
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    alone = Scanner(root, "off").scan()
+    monkeypatch.setattr(parallel, "cores", lambda: 3)
+    monkeypatch.setattr(parallel, "_WORK_PER_PROCESS", 1)
+    monkeypatch.setattr(parallel, "can_fork", lambda: forks)
+    together = Scanner(root, "off").scan()
+    assert (together.findings, together.gaps) == (alone.findings, alone.gaps)
+    assert {"RC120", "RC600"} <= {finding.code for finding in alone.findings}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked child has the mishap")
+def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, monkeypatch):
+    root = write(
+        tmp_path / "project", FILES | {"tides/large.py": "x = 1\n" * 1000, "a.py": 'open("/home/ada/x.csv")\n'}
+    )
+    parent, read_one, marker = os.getpid(), parallel.read_one, tmp_path / "marker"
+
+    def fatal(root, task):
+        if os.getpid() != parent:
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        while not marker.exists():
+            time.sleep(0.01)
+        return read_one(root, task)
+
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "_WORK_PER_PROCESS", 1)
+    monkeypatch.setattr(parallel, "can_fork", lambda: True)
+    monkeypatch.setattr(parallel, "read_one", fatal)
+    report = Scanner(root, "off").scan()
+    assert [(gap.path, gap.reason) for gap in report.gaps] == [
+        ("tides/large.py", "the process that read it ended with signal 9")
+    ]
+    assert "RC120" in {finding.code for finding in report.findings}
