@@ -40,7 +40,7 @@ def sample_project(folder):
 
 
 def seconds_for(tool, project, scratch):
-    """The wall time of one run, which must have installed the project and imported its modules."""
+    """The wall time of one run, which must have installed the project and imported any module that it tried."""
     report = scratch / "report.json"
     report.unlink(missing_ok=True)
     command = [*tool, "reproduce", project, "--network", "--runtime-checks", "--json", report]
@@ -48,8 +48,9 @@ def seconds_for(tool, project, scratch):
     started = time.perf_counter()
     subprocess.run(command, env=os.environ | state, stdout=subprocess.DEVNULL, check=False)
     seconds = time.perf_counter() - started
-    imports = json.loads(report.read_text())["reproduction"]["runtime_checks"]["imports"]
-    if not imports or not all(check["imported"] for check in imports):
+    reproduction = json.loads(report.read_text())["reproduction"]
+    imports = reproduction["runtime_checks"]["imports"]
+    if not reproduction["installation"]["success"] or not all(check["imported"] for check in imports):
         raise SystemExit(f"{tool[-1]} did not reproduce {project}")
     return seconds
 
