@@ -149,7 +149,8 @@ describe("VS Code with no reproof on PATH", () => {
     await code.command("Workspaces: Manage Workspace Trust");
     await (await code.see(".workspace-trust-editor .monaco-button", /^Trust$/)).click();
     await code.seeNo('[id="status.workspaceTrust"]');
-    await code.command("View: Close All Editors");
+    await (await code.see(".monaco-modal-editor-block .codicon-close")).click();
+    await code.seeNo(".workspace-trust-editor");
   });
 
   step("proves a finding with the workspace's server, and shows the result in the hover", async () => {
@@ -161,7 +162,8 @@ describe("VS Code with no reproof on PATH", () => {
     assert.ok(workspaceServerStarted());
     await code.status(/\d errors?/);
     await code.openFile("main.py", 3, 10);
-    await code.hover("confirmed by running");
+    const hover = await (await code.hover("confirmed by running")).innerText();
+    assert.equal(hover.match(/The promise/g)?.length, 1);
   });
 
   step("starts the command line to reproduce the install", async () => {
@@ -173,10 +175,12 @@ describe("VS Code with no reproof on PATH", () => {
 
   step("restarts, and shows the logs", async () => {
     await code.command("reproof: Show Logs");
-    await code.command("Output: Clear Output");
-    await code.seeNo(".panel .view-lines", "Starting");
-    await code.command("reproof: Restart the Server");
+    await (await code.see(".panel .viewpane-filter input")).fill("Starting");
     await code.see(".panel .view-lines", "Starting");
+    rmSync(path.join(HOME, "started"));
+    await code.command("reproof: Restart the Server");
+    for (let tries = 0; tries < 900 && !workspaceServerStarted(); tries++) await code.page.waitForTimeout(100);
+    assert.ok(workspaceServerStarted());
     await code.status(/\d errors?/);
   });
 });

@@ -14,6 +14,7 @@ from reproof.report.escaping import for_markdown
 
 MOST_CARDS = 5
 
+_PLACES = re.compile(r"\n(?:\n- \[.*)+(?:\n- and \d+ more)?")
 _MARKUP = re.compile(
     r"^(?P<fence>`{3,})\w*\n(?P<code>.*?)\n(?P=fence)$|(?P<span>`[^`\n]+`)|\\(?P<escaped>.)|\*\*|\[|\]\(<[^>]*>\)",
     re.MULTILINE | re.DOTALL,
@@ -28,7 +29,7 @@ def at(editor: Editor, uri: str, position: types.Position) -> types.Hover | None
     cited = [] if is_promise else editor.folders.marks_citing(uri, point)
     if not own and not cited:
         return None
-    cards = [mark.hover if editor.shows_messages else _with_message(mark) for mark, _ in own]
+    cards = [_without_places(mark.hover) if editor.shows_messages else _with_message(mark) for mark, _ in own]
     cards += [_with_message(mark) for mark, _ in cited if all(mark is not other for other, _ in own)]
     cards = list(dict.fromkeys(cards))
     if len(cards) > MOST_CARDS:
@@ -44,6 +45,11 @@ def _with_message(mark: Mark) -> str:
     """A card leaves the message out, since VS Code shows it above. Elsewhere it goes under the title."""
     title, _, rest = mark.hover.partition("\n\n")
     return "\n\n".join([title, for_markdown(mark.message), rest]) if mark.fingerprint else mark.hover
+
+
+def _without_places(card: str) -> str:
+    """VS Code lists a diagnostic's related places above the card too."""
+    return _PLACES.sub("", card, count=1)
 
 
 def _plain(card: str) -> str:

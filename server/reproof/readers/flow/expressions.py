@@ -47,6 +47,11 @@ def parts_of(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra or child.is_error]
 
 
+def first_part(node: Node) -> Node | None:
+    """Half-typed code gives nodes that have none."""
+    return node.named_child(0) if node.named_child_count else None
+
+
 class Expressions:
     def __init__(self, path: str, *, is_notebook: bool) -> None:
         self.path = path
@@ -111,7 +116,7 @@ class Expressions:
                 kind = "keyword"
             elif child.type != "positional_separator":
                 is_bare = child.type == "identifier" or child.type.endswith("pattern")
-                written = self.source(child if is_bare else child.named_child(0) or child)
+                written = self.source(child if is_bare else first_part(child) or child)
                 name = intern(written.lstrip("* "))
                 stars = written[: len(written) - len(name)].strip()
                 default = None if is_bare else child.child_by_field_name("value")

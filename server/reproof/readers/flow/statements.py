@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from reproof.model.facts.flow import Block, Class, Function, Operation, Parameter, Unit
 from reproof.model.text import Text
-from reproof.readers.flow.expressions import NONE, UNKNOWN, Expressions, parts_of
+from reproof.readers.flow.expressions import NONE, UNKNOWN, Expressions, first_part, parts_of
 from reproof.syntax import python
 
 if TYPE_CHECKING:
@@ -177,10 +177,10 @@ class Statements(Expressions):
         yield "leave", intern(node.type.removesuffix("_statement"))
 
     def _assert(self, node: Node) -> Iterator[Operation]:
-        yield "do", self.expression(node.named_child(0))
+        yield "do", self.expression(first_part(node))
 
     def _delete(self, node: Node) -> Iterator[Operation]:
-        yield "delete", self.expression(node.named_child(0))
+        yield "delete", self.expression(first_part(node))
 
     def _outer(self, node: Node) -> Iterator[Operation]:
         names = tuple(intern(self.source(name)) for name in parts_of(node))
@@ -263,7 +263,7 @@ class Statements(Expressions):
     def _fields(self, node: Node) -> Iterator[Parameter]:
         body = node.child_by_field_name("body")
         for statement in body.named_children if body else ():
-            first = statement.named_child(0) if statement.type == "expression_statement" else None
+            first = first_part(statement) if statement.type == "expression_statement" else None
             if first and first.type == "assignment" and (hint := self.hint(first.child_by_field_name("type"))):
                 yield Parameter(intern(self.source(first.child(0) or first)), hint=hint)
 
