@@ -94,6 +94,9 @@ The report does not change from one run to the next.
 Outputs are bit-identical across runs.
 """
 NOT_PROMISES = """
+Raffle is a tool to create reproducible and scalable data analyses.
+It gives you reproducible data pipelines.
+It will always embed the outputs into the same HTML file.
 The fast and slow modes always give the same output.
 It flags sentences such as "the results are deterministic".
 The output is not deterministic.
@@ -211,6 +214,7 @@ def test_the_range_is_the_sentence_across_lines_and_markup():
         ("docs/guide/migration.md", "Seeding gives deterministic results.\n"),
         ("docs/proposals/xep-0004.rst", "The output is reproducible.\n"),
         ("docs/drawing.rst", "Positions come from the data, so the result is reproducible.\n"),
+        ("docs/agents.md", "Tool instantiation is lightweight and deterministic.\n"),
         ("docs/agents.md", "This results in deterministic behavior.\n"),
         ("docs/api.md", "## `spring_layout`\n\nThe output is deterministic.\n"),
         ("docs/usage.md", "With the same seed, the output is reproducible:\n\n    draw(seed=1)\n"),

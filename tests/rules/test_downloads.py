@@ -157,3 +157,8 @@ def test_many_modules_with_addresses_on_one_host_are_one_finding(tmp_path):
     files["other.py"] = 'import requests\nrequests.get("https://raw.githubusercontent.com/a/b/main/levels.csv")\n'
     found = scan(repository(tmp_path, files), select=("RC251",)).findings
     assert [(finding.at.path, len(finding.related)) for finding in found] == [("model_0.py", 11), ("other.py", 0)]
+
+
+def test_the_address_of_a_schema_is_a_name(tmp_path):
+    code = 'SCHEMA = {"$id": "https://raw.githubusercontent.com/a/b/main/tides.schema.json"}\n'
+    assert scan(repository(tmp_path, {"a.py": code}), select=("RC251",)).findings == ()

@@ -245,3 +245,32 @@ def test_only_yaml_is_taken_for_an_environment_file(tmp_path):
     files = {"requirements.txt": "click\n", "notes.toml": "sample = '''\ndependencies:\n  - python=3.8\n'''\n"}
     report = scan(repository(tmp_path, files), select=("RC011", "RC211"))
     assert (report.findings, report.gaps) == ((), ())
+
+
+def test_a_fork_and_a_tools_own_hook_raise_no_warning(tmp_path):
+    files = {
+        "requirements.txt": "docopt-ng\n",
+        "a.py": "import docopt\nimport yaml\n",
+        "hooks/hook-tides.py": "import PyInstaller\n",
+    }
+    found = scan(repository(tmp_path, files), select=("RC211",)).findings
+    assert [finding.values["package"] for finding in found if finding.severity == "warning"] == ["pyyaml"]
+
+
+def test_an_import_that_the_project_works_without_is_only_info(tmp_path):
+    files = {
+        "requirements.txt": "six\n",
+        "a.py": "import yaml\n\n\ndef convert():\n    import lmdb\n",
+        "colabs/plot.ipynb": notebook("import seaborn"),
+    }
+    found = scan(repository(tmp_path, files), select=("RC211",)).findings
+    assert {each.values["module"]: each.severity for each in found} == {
+        "yaml": "warning",
+        "lmdb": "info",
+        "seaborn": "info",
+    }
+
+
+def test_an_ignored_folder_that_cython_fills_is_no_lost_source(tmp_path):
+    files = {".gitignore": "align/align\n", "align/__init__.py": "from .align.core import path\n", "align/core.pyx": ""}
+    assert scan(repository(tmp_path, files), select=("RC141",)).findings == ()

@@ -262,3 +262,10 @@ def test_the_built_site_and_a_query_are_no_input(tmp_path):
     code = 'open("site/search.json")\nopen("absent.csv")\nlink = "?name=levels.csv"\n'
     found = scan(repository(tmp_path, {"mkdocs.yml": "site_name: a\n", "a.py": code}), select=(MISSING,)).findings
     assert [finding.values["path"] for finding in found] == ["absent.csv"]
+
+
+def test_a_folder_named_after_a_test_that_holds_none_is_its_data(tmp_path):
+    code = 'open("absent.csv")\n'
+    files = {"tests/test_export/scripts/step.py": code, "tests/test_import/test_a.py": code}
+    found = scan(repository(tmp_path, files), select=(MISSING,)).findings
+    assert [(finding.at.path, finding.related) for finding in found] == [("tests/test_import/test_a.py", ())]

@@ -224,3 +224,13 @@ def test_a_lock_left_in_a_workspace_member_is_not_compared(tmp_path):
         "a/uv.lock": UV_LOCK,
     }
     assert found_in(tmp_path, files, "RC117") == ()
+
+
+def test_a_link_in_a_hatch_environment_is_not_uvs_to_lock(tmp_path):
+    files = {
+        "pyproject.toml": '[project]\nname = "tides"\nversion = "1"\ndependencies = ["six"]\n'
+        '[tool.hatch.envs.newest]\nextra-dependencies = ["six @ git+https://example.org/six.git"]\n',
+        "uv.lock": 'version = 1\n[[package]]\nname = "six"\nversion = "1.17.0"\n[[package]]\nname = "tides"\n'
+        'version = "1"\nsource = { editable = "." }\n[package.metadata]\nrequires-dist = [{ name = "six" }]\n',
+    }
+    assert scan(repository(tmp_path, files), select=("RC117",)).findings == ()

@@ -244,3 +244,8 @@ def test_a_table_of_paths_is_one_finding(tmp_path):
 )
 def test_coverage_aliases_and_system_folders_are_nobodys(path, text, tmp_path):
     assert scan(repository(tmp_path, {path: text + "\n"}), select=("RC120",)).findings == ()
+
+
+def test_the_checkout_of_read_the_docs_is_the_same_for_all(tmp_path):
+    code = 'open("/home/docs/checkouts/readthedocs.org/user_builds/tides/a.txt")\n'
+    assert scan(repository(tmp_path, {"tides/pages.py": code}), select=("RC120",)).findings == ()

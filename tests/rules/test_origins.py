@@ -147,3 +147,14 @@ def test_paths_that_a_clone_has_or_makes_are_fine():
 def test_an_environment_for_early_warning_is_meant_to_follow_a_branch(path, severity, tmp_path):
     root = repository(tmp_path, {path: "tides @ git+https://example.org/tides.git@main\n"})
     assert [finding.severity for finding in scan(root, select=("RC209",)).findings] == [severity]
+
+
+def test_a_script_that_installs_its_own_project_and_an_upstream_environment(tmp_path):
+    link = "git+https://example.org/{0}.git@main"
+    files = {
+        "pyproject.toml": f'[project]\nname = "tides"\ndependencies = ["a @ {link.format("a")}"]\n'
+        f'[tool.hatch.envs.upstream]\nextra-dependencies = ["b @ {link.format("b")}"]\n',
+        "plot.py": f'# /// script\n# dependencies = ["tides @ {link.format("tides")}"]\n# ///\n',
+    }
+    found = scan(repository(tmp_path, files), select=("RC209",)).findings
+    assert {each.values["name"]: each.severity for each in found} == {"a": "warning", "b": "info", "tides": "info"}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
 from reproof.project.versions import selected_by, share_a_python
-from tests.support import check
+from tests.support import check, repository, scan
 
 
 def test_only_the_pin_outside_the_range_is_cited():
@@ -111,3 +111,20 @@ def test_a_pin_is_excluded_exactly_when_packaging_accepts_none_of_its_releases(c
     specifier = ",".join(clauses)
     accepted = [version for version in SpecifierSet(specifier).filter(VERSIONS) if version.startswith(f"3.{minor}.")]
     assert share_a_python((specifier,), (selected_by(f"3.{minor}"),)) == bool(accepted)
+
+
+@pytest.mark.parametrize(
+    ("path", "more", "fires"),
+    [
+        ("workflow/envs/plots.yaml", "", False),
+        ("tests/old/environment.yml", "", False),
+        ("examples/environment.yml", "  - pip: [-e ..]\n", True),
+        ("ci/envs/oldest.yaml", "", True),
+    ],
+)
+def test_an_environment_that_is_not_for_the_project_has_its_own_python(path, more, fires, tmp_path):
+    files = {
+        "pyproject.toml": '[project]\nname = "tides"\nrequires-python = ">=3.11"\n',
+        path: f"channels: [conda-forge]\ndependencies:\n  - python=3.7\n{more}",
+    }
+    assert bool(scan(repository(tmp_path, files), select=("RC103",)).findings) == fires

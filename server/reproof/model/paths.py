@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 _TEST_FOLDERS = frozenset({"test", "tests", "testing", "unit_tests", "integration_tests", "__tests__"})
 _TEST_DATA_FOLDERS = frozenset(
     {"data", "fixture", "fixtures", "resources", "samples", "snapshots", "cases", "assets", "files", "projects"}
+    | {"expected", "expected-results", "expected_results", "golden"}
 )
 _FIXTURE_FOLDERS = frozenset({"testdata", "test_data", "test-data", "test_fixtures", "__fixtures__", "__snapshots__"})
 _VENDOR_FOLDERS = frozenset(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -16,6 +17,7 @@ T = TypeVar("T")
 PROJECT_MARKERS = frozenset({"pyproject.toml", "setup.py", "Pipfile"})
 
 _MOST_JSON_CONFIGS = 1000
+_TEST_CASE = re.compile(r"(?:[^/]+/)*?tests?/test[-_][^/]+")
 
 
 class GitState(NamedTuple):
@@ -97,7 +99,21 @@ class Tree:
             or paths.is_vendored(path)
             or paths.is_template(path)
             or paths.is_test(self.project_of(path) + "/")
+            or self._is_in_test_case(paths.folder_of(path))
         )
+
+    def _is_in_test_case(self, folder: str) -> bool:
+        """Whether a folder is in one such as `tests/test_export/` that holds no test, and so only a test's data."""
+        if "/test" not in folder:
+            return False
+        found = _TEST_CASE.match(folder)
+        return found is not None and found[0] not in self._folders_with_tests
+
+    @cached_property
+    def _folders_with_tests(self) -> frozenset[str]:
+        modules = (path for path in self.files if path.endswith(".py") and "/test" in path)
+        tests = (path for path in modules if paths.is_test(paths.name_of(path)) or path.endswith("/__init__.py"))
+        return frozenset(found[0] for path in tests if (found := _TEST_CASE.match(path)))
 
     def is_record(self, path: str) -> bool:
         """Whether a JSON file is one of so many in its folder that they are a data set, and not configuration."""

@@ -6,7 +6,9 @@ from reproof.model import paths
 from reproof.project.declared import declared_by
 from reproof.project.view import Project
 
-_SHELVED = frozenset({"maint", "maintenance", "maint_tools", "legacy", "deprecated", "archive", "attic", "old"})
+_SHELVED = frozenset(
+    {"maint", "maintenance", "maint_tools", "tooling", "legacy", "deprecated", "archive", "attic", "old"}
+)
 _SAMPLES = frozenset({"example", "examples", "demo", "demos", "samples", "tutorials", "contrib"})
 _AT_THE_TOP = frozenset({"doc", "docs", "benchmark", "benchmarks", "asv_bench", "ci", "dev", "tools", "scripts"})
 

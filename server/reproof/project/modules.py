@@ -12,7 +12,7 @@ from reproof.model.tree import Tree
 _SOURCE_FOLDERS = ("src", "lib", "python")
 _MODULE_SUFFIXES = frozenset({"py", "pyi", "pyx", "pyc", "pyd", "so", "ipynb"})
 # A compiled extension is usually named after the file that it is built from.
-_EXTENSION_SUFFIXES = frozenset({"c", "cc", "cpp", "cu", "f", "f90", "rs", "i", "proto"})
+_EXTENSION_SUFFIXES = frozenset({"c", "cc", "cpp", "cu", "pyx", "f", "f90", "rs", "i", "proto"})
 
 
 class Modules:

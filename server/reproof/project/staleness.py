@@ -184,13 +184,21 @@ def _against_sources(
 ) -> Iterator[Disagreement]:
     """A package that moved between an index and a link. Members of a workspace inherit the sources of its root."""
     root = f"{workspace_of(project, locked.folder)}/pyproject.toml".lstrip("/")
-    linked = {link.name for path in (source, root) for link in project.of(path, Link)}
+    linked = {link.name for path in (source, root) for link in _locked_links(project, path)}
     was_linked = {entry.name for entry in locked.requirements if entry.specifier == UNKNOWN}
     recorded = {entry.name for entry in locked.requirements} - {metadata.name}
     for dependency in project.of(source, Dependency):
         name = dependency.name
-        if name in recorded and dependency.dialect == "pep508" and (name in linked) != (name in was_linked):
+        is_locked = name in recorded and dependency.dialect == "pep508" and _is_standard(dependency.section)
+        if is_locked and (name in linked) != (name in was_linked):
             yield Disagreement(dependency.at, f"takes {name} from another source than the declared one")
+
+
+def _locked_links(project: Project, source: str) -> Iterator[Link]:
+    """Without those in the environments of another tool, such as Hatch."""
+    others = (each for each in project.of(source, Dependency) if not _is_standard(each.section))
+    lines = {each.at.line for each in others}
+    return (link for link in project.of(source, Link) if link.at.line not in lines)
 
 
 def _flattened(project: Project, source: str, section: str) -> dict[str, list[Dependency]]:

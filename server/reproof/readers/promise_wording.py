@@ -83,7 +83,8 @@ _NOUN_FEATURE = re.compile(
 )
 _ADVERB = re.compile(r"(?<![\w-])(?P<word>deterministically|reproducibly)\b")
 _SAME_OUTPUT = re.compile(
-    rf"\b{_GIVES}(?: \w+){{0,2}} {_VERY}(?:the )?(?:exact |very )?{_SAME} (?:[\w-]+ ){{0,2}}?{_OUTPUT}\b"
+    rf"\b{_GIVES}(?: (?!(?:in|into|to|on|with|from|at|under) )\w+){{0,2}} {_VERY}(?:the )?(?:exact |very )?{_SAME} "
+    rf"(?:[\w-]+ ){{0,2}}?{_OUTPUT}\b"
     rf"|\b(?:same|identical) (?:\w+ ){{0,3}}?(?:inputs?|seed\w*)(?: in)?\W+(?:means |the )*"
     rf"(?P<other>same|identical) {_OUTPUT}\b"
     rf"|^(?P<first>same|identical) {_OUTPUT}\b"
@@ -101,6 +102,7 @@ _REPRODUCED = re.compile(
 )
 
 _SUBJECT = re.compile(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
+_HEAD_NOUN = re.compile(rf"{_SUBJECT.pattern}(?= *$| (?:of|from|in|for|and|it|we|that|which|\w+ed|x+|itself)\b)")
 _NAME = re.compile(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
 _CLAUSE_START = re.compile(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
 _TECHNICAL = re.compile(
@@ -134,6 +136,8 @@ _OTHER_TOPIC = re.compile(
     r"|\bunlike\b[^,]*(?:determin|reproduc|same)|^(?:call)?x* and (?:call)?x* "
     r"|\b(?:lock\w*|pin\w*|docker\w*|resol\w+)\b.*\bbuilds\b|\bbuilds\b.*\b(?:lock\w*|pin\w*|docker\w*)\b"
     r"|^(?:the )?[\w-]+ and (?:the )?[\w-]+ (?:modes|methods|backends|versions|solvers|engines|implementations)\b"
+    r"|\b(?:to|you|for|users?) (?:creat|build|mak|writ|run|develop|shar|defin)\w* (?:[\w-]+,? ){0,3}reproducible\b"
+    r"|\breproducible(?:,? [\w-]+){0,3}? (?:workflows|pipelines|analyses|experiments|(?:data )?science)\b"
     r"|\b(?:both|either|(?:two|three|all|these|the following)(?: \w+)? (?:methods|ways|forms|examples|implementations|"
     r"versions|approaches|backends|functions|calls|commands|lines))\b"
 )
@@ -173,7 +177,7 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
         is_named = is_front_page and (
             not subject or _NAME.fullmatch(subject) or subject.startswith(("the ", "all ", "it "))
         )
-        if _SUBJECT.search(subject) or is_named or speaks_of_reruns:
+        if (_SUBJECT if is_front_page else _HEAD_NOUN).search(subject) or is_named or speaks_of_reruns:
             yield found
     for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY, _REPRODUCED):
         yield from shape.finditer(text)

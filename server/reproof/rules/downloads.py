@@ -26,7 +26,7 @@ _LOCAL_FOLDERS = frozenset(
     | {"pretrained", "pretrained_models", "saved_models", "runs", "cache", "path"}
 )
 _PICTURE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|svg|ico)(?:\?|$)")
-_REFRESHES = re.compile(r"(?i)(?:update|sync|refresh|bump|vendor)(?![a-z])")
+_REFRESHES = re.compile(r"(?i)_?(?:update|sync|refresh|bump|vendor|(?:re)?generate)(?![a-z])")
 _SAVES_NOTHING = frozenset({"-I", "--head", "--spider"})
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from reproof.model import paths
 from reproof.model.facts.commands import Command
-from reproof.model.facts.dependencies import Link, Lock
+from reproof.model.facts.dependencies import Dependency, Link, Lock
 from reproof.model.finding import Edit, Hit
 from reproof.project.commands import is_own_name
 from reproof.project.declared import declared_by, is_outside, unread_files, workspace_of
@@ -26,7 +26,7 @@ _FOLLOWS = {
     "name": "the branch or tag {}",
 }
 _EARLY_WARNING = re.compile(
-    r"(?i)(?:^|[/._-])(?:upstream|nightly|devdeps|bleeding)(?![a-z])[^/]*$|(?:^|/)\.?ci/(?:.*[/._-])?dev\.\w+$"
+    r"(?i)(?:^|[/.:_-])(?:upstream|nightly|devdeps|bleeding)(?![a-z])[^/]*$|(?:^|/)\.?ci/(?:.*[/._-])?dev\.\w+$"
 )
 
 
@@ -61,10 +61,13 @@ def moving_reference(project: Project) -> Iterator[Hit]:
 
 
 def _is_meant_to_move(project: Project, link: Link) -> bool:
-    """A notebook cannot name the commit that it is itself part of, and an early warning needs what is newest."""
-    if link.at.cell:
-        return is_own_name(project, label_of(link))
-    return _EARLY_WARNING.search(link.at.path) is not None
+    """A notebook or script cannot name the commit that it is part of, and an early warning needs what is newest."""
+    path = link.at.path
+    if link.at.cell or (path.endswith(".py") and paths.name_of(path) != "setup.py"):
+        names = (label_of(link), label_of(link._replace(name="")))
+        return any(is_own_name(project, name) for name in names)
+    sections = (each.section for each in project.of(path, Dependency) if each.at.line == link.at.line)
+    return any(map(_EARLY_WARNING.search, (path, *sections)))
 
 
 def _is_held(project: Project, link: Link, links: list[Link]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from reproof.model import paths
+from reproof.model.facts.dependencies import Link
 from reproof.model.facts.versions import PythonPin, PythonRange, UnquotedVersion
 from reproof.model.finding import Edit, Hit
 from reproof.project import versions
@@ -74,7 +75,7 @@ def requirements_conflict(project: Project) -> Iterator[Hit]:
             continue
         if not versions.share_a_python(declared.specifiers):
             yield Hit(declared.at, variant="alone", written=declared.written)
-        elif declared.origin != "script":
+        elif declared.origin != "script" and not _stands_alone(project, declared.at.path):
             by_project.setdefault(project.tree.project_of(declared.at.path), []).append(declared)
     for ranges in by_project.values():
         cited = set()
@@ -85,6 +86,14 @@ def requirements_conflict(project: Project) -> Iterator[Hit]:
             if not versions.share_a_python(declared.specifiers, other.specifiers):
                 cited.add(declared)
                 yield Hit(declared.at, related={"other": other.at}, written=declared.written, other=other.written)
+
+
+def _stands_alone(project: Project, path: str) -> bool:
+    """Whether an environment is a test's, an example's or one workflow step's, and does not install the project."""
+    inner = path.removeprefix(f"{project.tree.project_of(path)}/")
+    is_for_a_step = "envs" in inner.split("/") and not inner.startswith(("ci/", ".ci/"))
+    is_apart = is_for_a_step or paths.is_test(inner) or is_sample(project, inner) or is_shelved(project, inner)
+    return is_apart and not any(link.kind == "path" for link in project.of(path, Link))
 
 
 def _authority(declared: PythonRange) -> int:

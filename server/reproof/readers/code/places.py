@@ -146,6 +146,8 @@ def _is_downloaded(module: Module, url: str, uses: list[Use]) -> bool | None:
     if fetches:
         return True
     is_payload = _PAYLOAD.search(paths.name_of(url)) and not is_page and not url.endswith(UNKNOWN)
+    # A schema's address is its name.
+    is_payload = is_payload and "schema" not in url.lower()
     return False if is_payload and not paths.is_test(module.code.path) else None
 
 

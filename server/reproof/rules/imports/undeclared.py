@@ -86,12 +86,15 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
     for imported in environment.undeclared():
         by_package.setdefault(import_names.package_for(imported.module), []).append(imported)
     is_library = any(metadata.name for metadata in declared_by(project, folder).metadata)
-    has_nox = project.tree.is_file(f"{folder}/noxfile.py".lstrip("/"))
+    # These declare what tests need in a form that is not read.
+    has_runner = any(project.tree.is_file(f"{folder}/{name}".lstrip("/")) for name in ("noxfile.py", "hatch.toml"))
 
     def is_incidental(imported: Import) -> bool:
-        """Whether a library works without an import: a maintainer's, an example's, or one optional function's."""
+        """Whether the project works without an import: one optional function's, a maintainer's or an example's."""
         path = imported.at.path.removeprefix(f"{folder}/")
-        return imported.in_function or is_aside(project, path) or (has_nox and paths.is_test(path))
+        is_on_colab = path.endswith(".ipynb") and "colab" in path.lower()
+        is_beside = is_library and (is_aside(project, path) or (has_runner and paths.is_test(path)))
+        return imported.in_function or is_on_colab or is_beside or is_shelved(project, imported.at.path)
 
     for package, found in by_package.items():
         first, *rest = sorted(found, key=lambda each: (is_incidental(each), paths.is_test(each.at.path)))
@@ -101,9 +104,7 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
             first.at,
             related={"again": [other.at for other in rest[:_MOST_RELATED]]},
             variant="brought" if bringer else "renamed" if normal(name) != normal(package) else None,
-            severity="info"
-            if bringer or is_shelved(project, first.at.path) or (is_library and is_incidental(first))
-            else None,
+            severity="info" if bringer or is_incidental(first) else None,
             key=package,
             package=package,
             module=name,
@@ -142,8 +143,11 @@ class _Environment:
     def bringer_of(self, imported: Import) -> str:
         """A package that is installed for the importing file and that requires the imported one, if there is any."""
         available = _provided_by(self._packages | self._packages_for(imported.at.path)) | self._hinted
-        bringer = brought_by(available).get(_normal(imported.module.partition(".")[0]))
-        return import_names.package_for(bringer) if bringer else ""
+        if bringer := brought_by(available).get(_normal(imported.module.partition(".")[0])):
+            return import_names.package_for(bringer)
+        # A fork holds the same modules, as docopt-ng does, and a plugin requires what it plugs into.
+        prefix = normal(import_names.package_for(imported.module)) + "-"
+        return min((package for package in self._packages if package.startswith(prefix)), default="")
 
     def _is_everywhere(self, name: str) -> bool:
         """Whether a name is the project's own, or may come from something that it declares."""
@@ -158,6 +162,8 @@ class _Environment:
     def _is_there_for(self, imports: Imports, name: str) -> bool:
         path = imports.path
         if name in _RUNNERS.get(paths.name_of(path), ()) or (name in _KERNEL and path.endswith(".ipynb")):
+            return True
+        if name == "PyInstaller" and paths.name_of(path).startswith("hook-"):
             return True
         if self._modules.is_in_reach(path, name) or name in imports.optional:
             return True

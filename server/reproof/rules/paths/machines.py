@@ -56,6 +56,8 @@ def machine_specific_path(project: Project) -> Iterator[Hit]:
 
 
 def _is_the_same_for_all(at: Span, path: str, user: str, container_users: set[str]) -> bool:
+    if path.startswith("/home/docs/checkouts/readthedocs.org"):
+        return True
     is_on_runner = (not user or user in RUNNER_USERS) and _CI_FILE.search(at.path) is not None
     return is_on_runner or (user in container_users and not path.startswith("/Users/"))
 
