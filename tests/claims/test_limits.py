@@ -37,3 +37,11 @@ def test_what_the_budget_does_not_reach_is_named(tmp_path, monkeypatch):
     assert cited(report)
     assert {gap.status for gap in report.gaps} == {"bounded"}
     assert {*cited(report), *(gap.path for gap in report.gaps)} == {"main.py", *scripts}
+
+
+@pytest.mark.parametrize(
+    ("page", "pages", "counts"), [("usage", 3, True), ("usage", 30, False), ("guarantees", 30, True)]
+)
+def test_a_remark_deep_in_a_long_manual_is_no_promise_about_the_whole(tmp_path, page, pages, counts):
+    files = {f"docs/page{number}.md": "" for number in range(pages)} | {f"docs/{page}.md": FILES["README.md"]}
+    assert bool(cited(scan(write(tmp_path, files | {"main.py": FILES["main.py"]})))) == counts

@@ -214,6 +214,7 @@ def test_the_range_is_the_sentence_across_lines_and_markup():
         ("docs/guide/migration.md", "Seeding gives deterministic results.\n"),
         ("docs/proposals/xep-0004.rst", "The output is reproducible.\n"),
         ("docs/drawing.rst", "Positions come from the data, so the result is reproducible.\n"),
+        ("docs/client.md", "Pure functions:\n\n* always return the same output for a given set of inputs\n"),
         ("docs/agents.md", "Tool instantiation is lightweight and deterministic.\n"),
         ("docs/agents.md", "This results in deterministic behavior.\n"),
         ("docs/api.md", "## `spring_layout`\n\nThe output is deterministic.\n"),

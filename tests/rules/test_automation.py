@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import check
+from tests.support import check, repository, scan
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 DIGEST = "sha256:" + "4b" * 32
@@ -259,3 +259,10 @@ def test_an_image_that_zizmor_is_told_to_accept():
                        ^^^^^^^^^^^^
         """,
     )
+
+
+def test_an_image_in_many_files_is_one_finding_and_the_projects_own_is_info(tmp_path):
+    compose = "services:\n  cache: {image: redis}\n  web: {image: 'example.org/harbour/tides:latest'}\n"
+    files = {f"compose.{number}.yml": compose for number in range(4)} | {"README.md": "# Tides\n"}
+    found = scan(repository(tmp_path, files), select=("RC230",)).findings
+    assert [(each.severity, each.at.line, len(each.related)) for each in found] == [("warning", 2, 3), ("info", 3, 3)]

@@ -270,3 +270,21 @@ def test_a_table_in_the_manual_lists_cases_and_gives_no_instruction(tmp_path):
     table = "| With | Runs |\n|-|-|\n| lock | `uv sync`, `poetry install` |\n| list | `pip install -r list.txt` |\n"
     files = {"pyproject.toml": PYPROJECT, "docs/installers.md": table}
     assert scan(repository(tmp_path, files), select=("RC11", "RC13")).findings == ()
+
+
+def test_a_package_for_one_kind_of_support_is_optional(tmp_path):
+    page = "## Install\n\nTo use it with MPI support, add a package. This is done by `pip install mpi4py`."
+    assert findings(tmp_path, "RC115", page) == ()
+
+
+def test_a_package_named_in_passing_or_in_the_manual_is_no_warning(tmp_path):
+    page = (
+        "The model is now also part of a larger library, which runs it in a few lines, with `pip install transformers`."
+    )
+    files = {"pyproject.toml": PYPROJECT, "docs/installation.md": block("pip install delocate")}
+    found = findings(tmp_path, "RC115", page, files)
+    assert [(each.values["package"], each.severity) for each in found] == [("delocate", "info")]
+
+
+def test_what_an_earlier_release_supports_is_history(tmp_path):
+    assert findings(tmp_path, "RC133", "tidewatch 5.1 supports Python 3.8+.") == ()

@@ -301,3 +301,16 @@ def test_a_script_that_many_files_miss_is_one_finding(tmp_path):
     files = {f"run_{number}.sh": "python evaluate.py\n" for number in range(5)}
     found = scan(repository(tmp_path, files | {"a.py": ""}), select=("RC131",)).findings
     assert [(finding.at.path, len(finding.related)) for finding in found] == [("run_0.sh", 4)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"README.md": "# Tides\n\n```sh\n# src/\npython manage.py\n```\n", "src/manage.py": ""},
+        {"start.sh": ". parse_options.sh\n", "a.py": ""},
+        {"copied/.github/workflows/a.yml": "jobs:\n  a:\n    steps:\n      - run: python absent.py\n"},
+        {"start.sh": "source lib/conda/etc/profile.d/conda.sh\n", "a.py": ""},
+    ],
+)
+def test_a_script_that_is_found_elsewhere(files, tmp_path):
+    assert scan(repository(tmp_path, files), select=("RC131",)).findings == ()

@@ -274,3 +274,13 @@ def test_an_import_that_the_project_works_without_is_only_info(tmp_path):
 def test_an_ignored_folder_that_cython_fills_is_no_lost_source(tmp_path):
     files = {".gitignore": "align/align\n", "align/__init__.py": "from .align.core import path\n", "align/core.pyx": ""}
     assert scan(repository(tmp_path, files), select=("RC141",)).findings == ()
+
+
+def test_a_folder_that_the_search_excludes_needs_no_init_below(tmp_path):
+    files = {
+        "setup.py": 'from setuptools import *\nsetup(packages=find_packages(exclude=["examples"]))\n',
+        "examples/__init__.py": "",
+        "examples/run.py": "from examples.configs.small import RATE\n",
+        "examples/configs/small.py": "",
+    }
+    assert scan(repository(tmp_path, files), select=("RC151",)).findings == ()

@@ -239,6 +239,7 @@ def test_a_table_of_paths_is_one_finding(tmp_path):
     [
         ("pyproject.toml", "[tool.coverage.paths]\nsource = ['src/', '/Users/runner/work/tides/src/']"),
         ("setup.cfg", "[coverage:paths]\nsource =\n    src/\n    /home/runner/work/tides/src/"),
+        ("cluster.py", "open('/global/home/users/USERNAME/.mujoco')"),
         ("places.py", "open(r'C:\\etc\\tides.ini')"),
     ],
 )
@@ -249,3 +250,8 @@ def test_coverage_aliases_and_system_folders_are_nobodys(path, text, tmp_path):
 def test_the_checkout_of_read_the_docs_is_the_same_for_all(tmp_path):
     code = 'open("/home/docs/checkouts/readthedocs.org/user_builds/tides/a.txt")\n'
     assert scan(repository(tmp_path, {"tides/pages.py": code}), select=("RC120",)).findings == ()
+
+
+def test_a_route_given_to_a_function_that_makes_urls(tmp_path):
+    code = 'send(api_url(host, "/Users/AuthenticateByName"))\n'
+    assert scan(repository(tmp_path, {"a.py": code}), select=("RC120",)).findings == ()

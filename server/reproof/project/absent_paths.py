@@ -44,7 +44,9 @@ class Absence(NamedTuple):
 
 @derived
 def absences(project: Project) -> list[Absence]:
-    found = (_absence(project, use) for use in project.all(PathUse) if not _is_present(project, use))
+    # GitHub only runs the workflows at the top; any further down came with another repository.
+    uses = (use for use in project.all(PathUse) if "/.github/" not in use.at.path)
+    found = (_absence(project, use) for use in uses if not _is_present(project, use))
     return [absence for absence in found if absence]
 
 

@@ -56,6 +56,7 @@ _REQUIRES = {
     "onnx": "numpy google",
     "openai": "tqdm",
     "pandas": "numpy dateutil",
+    "parfive": "aiohttp tqdm",
     "peft": "torch transformers accelerate",
     "prody": "bio scipy",
     "pycocoevalcap": "pycocotools",

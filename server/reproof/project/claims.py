@@ -19,8 +19,20 @@ if TYPE_CHECKING:
 READER = "flow"
 
 _BUILD_SCRIPTS = ("setup.py", "noxfile.py", "versioneer.py")
-_TOOLING = ("scripts", "tools", "ci", "benchmark", "benchmarks", "bench", "dev", "maintenance", "release")
+_TOOLING = (
+    "scripts",
+    "tools",
+    "ci",
+    "benchmark",
+    "benchmarks",
+    "bench",
+    "continuous_integration",
+    "dev",
+    "maintenance",
+    "release",
+)
 _MOST_STEPS = 8
+_MOST_PAGES = 20
 
 
 class Evidence(NamedTuple):
@@ -54,9 +66,15 @@ class _Files(NamedTuple):
     """The maintainers' scripts beside a package. Only the artifact profile looks at them."""
 
 
+@derived
 def claims_of(project: Project) -> list[Claim]:
-    """The README's claims first."""
-    return sorted(project.all(Claim), key=lambda claim: (claim.at.path != project.readme, claim.at[:3]))
+    """The README's claims first. In a long manual, a remark on an ordinary page is about that page's subject."""
+    found = (claim for claim in project.all(Claim) if claim.is_prominent or not project.tree.derive(_has_long_manual))
+    return sorted(found, key=lambda claim: (claim.at.path != project.readme, claim.at[:3]))
+
+
+def _has_long_manual(tree: Tree) -> bool:
+    return sum(paths.is_doc(path) and not paths.is_readme(path) for path in tree.files) > _MOST_PAGES
 
 
 def _files(tree: Tree) -> _Files:
@@ -87,7 +105,7 @@ def _code(project: Project) -> tuple[str, ...]:
 
 def files_to_read(project: Project) -> Iterator[str]:
     """The code, if there is anything to audit; then the tests, if the code leaves a claim standing."""
-    if not (project.all(Claim) or project.is_artifact):
+    if not (claims_of(project) or project.is_artifact):
         return
     code = _code(project)
     yield from code
@@ -115,7 +133,7 @@ def _code_audit(project: Project) -> Audit:
 
 @derived
 def audit_of(project: Project) -> Audit:
-    if not (project.all(Claim) or project.is_artifact):
+    if not (claims_of(project) or project.is_artifact):
         return Audit()
     audit, files = _code_audit(project), project.tree.derive(_files)
     if not (standing := _standing(project, audit)) or not files.tests:

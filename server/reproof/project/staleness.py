@@ -113,7 +113,7 @@ def _must_be_held(lock: Lock, dependency: Dependency) -> bool:
         return paths.name_of(lock.at.path) == "pylock.toml"
     if lock.tool in ("pixi", "conda-lock"):
         # A conda package of another name can meet a PyPI requirement.
-        return dependency.ecosystem == "conda"
+        return dependency.ecosystem == "conda" and not dependency.url
     return lock.tool != "pipenv" or not dependency.url
 
 

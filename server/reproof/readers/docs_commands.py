@@ -33,6 +33,7 @@ _SHELL = re.compile(r"(?:ba|z|k|fi)?sh|shell(?:-?script)?|powershell|bat|cmd")
 _MAY_BE_SHELL = re.compile(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
 _PYTHON_CODE = re.compile(r"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[:(])", re.M)
 _DECLARES_EXTRAS = re.compile(r"(?m)^ *\[[\w.-]*(?:optional-dependencies|dependency-groups|poetry\.(?:group|extras))")
+_FOLDER_COMMENT = re.compile(r"(?m)^ *# *(?:[Ii]n |[Ff]rom )?([\w./-]+)/ *$")
 _MOST_FOLDERS = 8
 _LONGEST_MARKUP = 2000
 
@@ -123,6 +124,7 @@ class _Page:
             self.shows_code |= is_program
             self.session.provided.update(wording.names_of_listing(self.lead, code))
         elif not wording.warns_off(self.lead):
+            self.name_folders(_FOLDER_COMMENT.findall(code))
             self.run(block, block.text)
 
     def run(self, block: Block, commands: Text) -> None:
@@ -143,9 +145,11 @@ class _Page:
         is_elsewhere = self.lead_links_away and is_after_link and "git clone" not in commands
         # A manual's tables list what could be run, each row for another case.
         is_elsewhere |= block.kind == "cell" and not self.is_readme
+        is_in_passing = block.is_prose and not block.headings and "install" not in lead.replace(commands, "").lower()
+        is_about_installing = wording.is_about_installing(self.source.path, block.headings, lead, commands)
         return shell.Setting(
             language=block.language,
-            is_about_installing=wording.is_about_installing(self.source.path, block.headings, lead, commands),
+            is_about_installing=is_about_installing and not (is_in_passing and len(lead) > len(commands) + 80),
             is_optional=wording.offers_option(lead) or wording.installs_feature(commands),
             may_be_example=is_elsewhere or any(map(wording.is_about_the_readers_project, (lead, *block.headings[-1:]))),
             shows_code=self.shows_code,

@@ -29,6 +29,7 @@ _OPTION = re.compile(
     r"|^(?:for|to (?:use|run|build|get|speed))\b(?! (?:this|the (?:code|project|package)|it)\b)"
     r"|\bfor [\w -]+ support|in case|otherwise"
 )
+_FOR_A_FEATURE = re.compile(r"(?i)(?:to use|to enable|for) [\w -]{1,60} support\b")
 _WISH = re.compile(r"(?i)optional|\bif you(?: would like|[’']d like| want| wish| plan| prefer)")
 _FEATURE = re.compile(r"\s*(?:\$ )?pip3? install (?:-e )?[\"']?[\w.-]+\[(?!dev|test|all|full)[\w-]+\]")
 _READERS_PROJECT = re.compile(
@@ -87,7 +88,7 @@ def is_about_installing(path: str, sections: Sequence[str], lead: str, commands:
 
 def offers_option(lead: str) -> bool:
     last_sentence = re.split(r"[.!?] (?=[A-Z])", lead[-_LEAD:])[-1]
-    return _WISH.search(lead[-_LEAD:]) is not None or _OPTION.search(last_sentence) is not None
+    return bool(_WISH.search(lead[-_LEAD:]) or _OPTION.search(last_sentence) or _FOR_A_FEATURE.match(lead))
 
 
 def installs_feature(commands: str) -> bool:

@@ -53,7 +53,8 @@ def _feature(table: Node, section: Section) -> Iterator[Fact]:
             if name.lower() != "python":
                 dependency = conda_dependency(section.dependency(entry_span(value), name, f"{name} {written}"), written)
                 # A target's entry replaces the general one, so the two are never compared.
-                yield dependency._replace(dialect="pixi", marker=system, is_conditional=bool(target))
+                url = (value["git"] or value["path"] or value["url"]).string
+                yield dependency._replace(dialect="pixi", url=url, marker=system, is_conditional=bool(target))
             elif written and not target and section is _DEFAULT:
                 yield from conda_python((value["version"] or value).text.span(), written, "pixi")
         for name, value in tables["pypi-dependencies"].items():

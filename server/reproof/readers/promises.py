@@ -61,10 +61,12 @@ def read(source: Source) -> Iterator[Claim]:
 
         plain, setting = _without_code(prose, block.literals), _setting_of(source.path, block)
         for start, end in _sentences(plain):
-            if promise := promise_in(plain[start:end], setting):
+            # Deep in a manual, half a sentence in a list belongs to whatever introduces the list.
+            is_fragment = setting == "a detail" and plain[start].islower() and plain[end - 1] != "."
+            if not is_fragment and (promise := promise_in(plain[start:end], setting)):
                 # A seed that the paragraph has spoken of is still meant.
                 given_seed = _CONDITION.search(" ".join((*block.headings[-1:], prose[:end]))) is not None
-                yield Claim(block.text.span(start, end), promise, prose[start:end], given_seed)
+                yield Claim(block.text.span(start, end), promise, prose[start:end], given_seed, setting != "a detail")
 
 
 def _setting_of(path: str, block: Block) -> Setting:

@@ -79,7 +79,7 @@ def audit_json(report: Report) -> Json:
 def _status(report: Report) -> str:
     if any(finding.proof.verdict != "refuted" for finding in _findings(report)):
         return "findings"
-    return "no_evidence_found" if report.project.all(Claim) or report.project.is_artifact else "no_claims"
+    return "no_evidence_found" if claims_of(report.project) or report.project.is_artifact else "no_claims"
 
 
 def _finding_json(finding: Finding) -> Json:

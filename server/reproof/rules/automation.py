@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 
 from reproof.model import paths
 from reproof.model.facts.ci import ActionUse, HookRevision, ImageBuild, ImageUse, PinPolicy, PinWaiver
-from reproof.model.finding import Hit
+from reproof.model.finding import Hit, Severity
+from reproof.project.commands import is_own_name
 from reproof.project.view import Project
+from reproof.rules.grouping import one_for_repeats
 from reproof.rules.registry import rule
 
 _ACTION_FILES = ("action.yml", "action.yaml", "Dockerfile")
@@ -95,6 +97,10 @@ def rev_is_branch(project: Project) -> Iterator[Hit]:
 
 @rule("floating-image")
 def floating_image(project: Project) -> Iterator[Hit]:
+    return one_for_repeats(_floating_images(project))
+
+
+def _floating_images(project: Project) -> Iterator[Hit]:
     built = {build.name for build in project.all(ImageBuild)}
     cited = set()
     for image in project.all(ImageUse):
@@ -105,7 +111,12 @@ def floating_image(project: Project) -> Iterator[Hit]:
             is_elsewhere = image.at.line != image.used_at.line
             related = {"use": image.used_at} if is_elsewhere else {}
             written = f"{image.name}:{image.tag}".rstrip(":")
-            yield Hit(image.at, related=related, variant=None if fault == "moving" else fault, image=written)
+            # A project cannot name the release of its own image that a commit will become.
+            severity: Severity | None = (
+                "info" if "/" in image.name and is_own_name(project, paths.name_of(image.name)) else None
+            )
+            variant = None if fault == "moving" else fault
+            yield Hit(image.at, related=related, variant=variant, severity=severity, image=written)
 
 
 def _fault_of(image: ImageUse) -> str | None:

@@ -19,7 +19,7 @@ _SEEDS = {"random": "random.seed", "torch": "torch.manual_seed"}
 
 @needs(claims.READER, "documented-deterministic-false", "documented-deterministic-false-test-only", is_slow=True)
 def _files_for_claims(project: Project) -> Iterable[str]:
-    return claims.files_to_read(project) if project.all(Claim) else ()
+    return claims.files_to_read(project) if claims.claims_of(project) else ()
 
 
 @needs(claims.READER, "unrepeatable-result", is_slow=True)
@@ -29,7 +29,7 @@ def _files_for_artifact(project: Project) -> Iterable[str]:
 
 @rule("documented-deterministic-false")
 def claim_contradicted(project: Project) -> Iterator[Hit | Gap]:
-    if project.all(Claim):
+    if claims.claims_of(project):
         audit = claims.audit_of(project)
         yield from (_hit(evidence) for evidence in audit.in_code if evidence.claims)
         yield from audit.gaps
@@ -37,7 +37,7 @@ def claim_contradicted(project: Project) -> Iterator[Hit | Gap]:
 
 @rule("documented-deterministic-false-test-only")
 def claim_contradicted_in_tests(project: Project) -> Iterator[Hit | Gap]:
-    if project.all(Claim):
+    if claims.claims_of(project):
         audit = claims.audit_of(project)
         yield from map(_hit, audit.in_tests)
         yield from audit.gaps
@@ -45,7 +45,7 @@ def claim_contradicted_in_tests(project: Project) -> Iterator[Hit | Gap]:
 
 @rule("documented-claim-without-source")
 def claim_without_source(project: Project) -> Iterator[Hit]:
-    if project.all(Claim) and not (project.tree.python_files or project.tree.notebooks):
+    if claims.claims_of(project) and not (project.tree.python_files or project.tree.notebooks):
         by_family: dict[str, list[Claim]] = {}
         for claim in claims.claims_of(project):
             by_family.setdefault(claim.family, []).append(claim)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.commands import Install, Location
 from reproof.model.facts.dependencies import Link, Lock
-from reproof.model.finding import Hit
+from reproof.model.finding import Hit, Severity
 from reproof.project import commands, import_names
 from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
 from reproof.project.origins import label_of
@@ -125,7 +125,9 @@ def package_not_declared(project: Project) -> Iterator[Hit]:
             cited.add((name, folder))
             if name not in linked and not any(_provides(each, name) for each in everything):
                 anchor = declared.metadata[0].at if declared.metadata else project.anchor(folder)
-                yield Hit(word.at, related={"metadata": anchor} if anchor else {}, package=name)
+                # A library's manual also covers side tasks, and names tools for them.
+                severity: Severity | None = "info" if declared.own_names and not paths.is_readme(page) else None
+                yield Hit(word.at, related={"metadata": anchor} if anchor else {}, severity=severity, package=name)
 
 
 def _may_be_dependency(project: Project, install: Install, name: str) -> bool:

@@ -9,6 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Command
 from reproof.model.facts.dependencies import Dependency, Link, Lock
 from reproof.model.finding import Edit, Hit
+from reproof.project.asides import is_sample
 from reproof.project.commands import is_own_name
 from reproof.project.declared import declared_by, is_outside, unread_files, workspace_of
 from reproof.project.installs import installs_of
@@ -16,6 +17,7 @@ from reproof.project.origins import is_frozen_path, label_of, local_path, reques
 from reproof.project.staleness import expected_sources
 from reproof.project.view import Project
 from reproof.rules import included as included
+from reproof.rules.grouping import one_for_repeats
 from reproof.rules.registry import rule
 from reproof.syntax.requirement import repository_of
 
@@ -41,6 +43,10 @@ def direct_reference(project: Project) -> Iterator[Hit]:
 
 @rule("moving-git-reference")
 def moving_reference(project: Project) -> Iterator[Hit]:
+    return one_for_repeats(_moving_references(project))
+
+
+def _moving_references(project: Project) -> Iterator[Hit]:
     links = [link for link in requested_by(project).links if link.kind == "vcs"]
     causes: dict[object, list[Link]] = {}
     for link in links:
@@ -61,11 +67,11 @@ def moving_reference(project: Project) -> Iterator[Hit]:
 
 
 def _is_meant_to_move(project: Project, link: Link) -> bool:
-    """A notebook or script cannot name the commit that it is part of, and an early warning needs what is newest."""
+    """An example or a script cannot name the commit that it is part of, and an early warning needs what is newest."""
     path = link.at.path
-    if link.at.cell or (path.endswith(".py") and paths.name_of(path) != "setup.py"):
-        names = (label_of(link), label_of(link._replace(name="")))
-        return any(is_own_name(project, name) for name in names)
+    is_user = link.at.cell or is_sample(project, path) or (path.endswith(".py") and paths.name_of(path) != "setup.py")
+    if is_user and any(is_own_name(project, label_of(each)) for each in (link, link._replace(name=""))):
+        return True
     sections = (each.section for each in project.of(path, Dependency) if each.at.line == link.at.line)
     return any(map(_EARLY_WARNING.search, (path, *sections)))
 

@@ -36,7 +36,7 @@ _SYSTEM_FOLDERS = re.compile(
     r"(?i)windows|winnt|etc|program|progra|programdata|users|temp|tmp|path|some|your.*|foo|example|fakepath|folder|dir"
     r"|python\d*|msys\d*|mingw\d*|cygwin\d*|(?:mini|ana)conda\d*|miniforge\d*|vcpkg|tools|hostedtoolcache|osgeo4w\d*"
 )
-_PLACEHOLDER_PATH = re.compile(r"(?i)[\\/]path[\\/_-]+to[\\/_-]|[\\/]your[-_\\/]|\.\.\.|…")
+_PLACEHOLDER_PATH = re.compile(r"(?i)[\\/]path[\\/_-]+to[\\/_-]|[\\/](?:your[-_\\/]|(?-i:USER(?:NAME)?)\b)|\.\.\.|…")
 
 RUNNER_USERS = frozenset(
     {"runner", "runneradmin", "circleci", "vsts", "VssAdministrator", "travis", "distiller", "appveyor", "docs"}

@@ -17,3 +17,5 @@ class Claim(NamedTuple):
     sentence: str
     given_seed: bool = False
     """Whether the promise speaks of a seed, so that the code is judged with one given."""
+    is_prominent: bool = True
+    """Whether it stands on a front page, or where the page or the heading is about the software as a whole."""

@@ -25,7 +25,7 @@ _USES_FOLDER = re.compile(r"sys\.path\.\w+|os\.(?:chdir|walk)|glob\.i?glob|site\
 _TREATS_AS_TEXT = re.compile(r"re\.\w+|.*\.(?:startswith|endswith|replace|removeprefix|[lr]strip|assert\w*|match)")
 _WEB_CALL = re.compile(
     r"(?i)(?:.*\.)?(?:\w*route\w*|post|put|patch|delete|head|websocket|\w*redirect\w*|add_url_rule|add_resource|path"
-    r"|re_path|url\w*|mount|navigate\w*|goto|link|register_page|page)|(?!os\.environ)(?:.*\.)?(?:\w*app|\w*router|api"
+    r"|re_path|url\w*|\w+_url|mount|navigate\w*|goto|link|register_page|page)|(?!os\.environ)(?:.*\.)?(?:\w*app|\w*router|api"
     r"|bp|\w*client|\w*session|requests|httpx|routes)\.get"
 )
 _WEB_NAME = re.compile(r"(?i)(?:.*[_.])?(?:urls?|uris?|routes?|href|endpoints?|links?|redirect|prefix|next)(?:_.*)?")

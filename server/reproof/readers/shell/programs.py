@@ -55,8 +55,12 @@ def is_chore(name: str) -> bool:
 def read(session: Session, program: str, words: Sequence[Token]) -> None:
     if program in _INERT:
         return
-    if program in ("source", ".") and "activate" in words[-1].text + words[min(1, len(words) - 1)].text:
+    sourced = words[-1].text + words[min(1, len(words) - 1)].text if program in ("source", ".") else ""
+    if "activate" in sourced or "profile.d/" in sourced:
         session.has_environment = True
+        return
+    if sourced and session.origin == "script" and "/" not in sourced:
+        # The shell looks for such a name on PATH first.
         return
     script = _script_of(program, words, session.wrapper)
     files.read_outputs(session, words)

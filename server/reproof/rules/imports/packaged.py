@@ -74,6 +74,8 @@ def _cut_off_at(tree: Tree, search: PackageSearch, file: str) -> str | None:
     folders = _folders_to(search, file)
     if not folders or not _is_wanted(search, folders[-1]) or tree.is_foreign(file):
         return None
+    if paths.name_of(folders[0]) in search.exclude:
+        return None
     return next((folder for folder in folders if not tree.is_file(folder + "/__init__.py")), None)
 
 

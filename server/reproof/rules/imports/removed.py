@@ -31,10 +31,11 @@ def removed_standard_module(project: Project) -> Iterator[Hit]:
         support = _support_for(project, path, REMOVED_IN[name])
         if support and not _is_supplied(project, imported, name):
             at, written = support
+            is_minor = is_shelved(project, path) or is_beside_a_library(project, path)
             yield Hit(
                 imported.at,
                 related={"range": at, "again": [each.at for each in again]},
-                severity="info" if is_shelved(project, path) or is_beside_a_library(project, path) else None,
+                severity="info" if is_minor or all(each.in_function for each in (imported, *again)) else None,
                 module=name,
                 removed=REMOVED_IN[name],
                 range=written,

@@ -38,7 +38,7 @@ _HOSTED = frozenset(
         "sublime_plugin",
     }
     | {"js", "pyodide", "micropip", "micropython", "machine", "uwsgi", "vim", "idaapi", "dbutils", "java", "org"}
-    | {"cog"}
+    | {"cog", "asv_runner"}
 )
 _RUNNERS = {
     "noxfile.py": {"nox"},
