@@ -284,3 +284,14 @@ def test_a_folder_that_the_search_excludes_needs_no_init_below(tmp_path):
         "examples/configs/small.py": "",
     }
     assert scan(repository(tmp_path, files), select=("RC151",)).findings == ()
+
+
+def test_a_module_that_a_library_loads_with_a_fallback_may_need_more(tmp_path):
+    files = {
+        "pyproject.toml": '[project]\nname = "tides"\ndependencies = ["six"]\n',
+        "tides/__init__.py": "from . import core\n\ntry:\n    from . import _fast\nexcept ImportError:\n    pass\n",
+        "tides/core.py": "import yaml\n",
+        "tides/_fast.py": "import greenlet\n",
+    }
+    found = scan(repository(tmp_path, files), select=("RC211",)).findings
+    assert {each.values["module"]: each.severity for each in found} == {"yaml": "warning", "greenlet": "info"}

@@ -238,7 +238,7 @@ def test_a_link_in_a_hatch_environment_is_not_uvs_to_lock(tmp_path):
 
 def test_a_conda_package_that_pixi_builds_from_source_is_not_looked_for(tmp_path):
     files = {
-        "pixi.toml": '[workspace]\nname = "a"\n[dependencies]\ntides = { git = "https://example.org/tides" }\nzlib = "*"\n',
+        "pixi.toml": '[workspace]\n[dependencies]\ntides = { git = "https://example.org/tides" }\nzlib = "*"\n',
         "pixi.lock": "version: 6\npackages:\n- conda_source: tides[1] @ git+https://example.org/tides\n",
     }
     [finding] = scan(repository(tmp_path, files), select=("RC117",)).findings

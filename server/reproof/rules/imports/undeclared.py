@@ -16,6 +16,7 @@ from reproof.project.asides import is_aside, is_shelved
 from reproof.project.brought import brought_by
 from reproof.project.declared import declared_by
 from reproof.project.import_names import STANDARD, normal
+from reproof.project.imports import imports_naming
 from reproof.project.modules import Modules
 from reproof.project.origins import label_of
 from reproof.project.view import Project, derived
@@ -93,7 +94,9 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
         """Whether the project works without an import: one optional function's, a maintainer's or an example's."""
         path = imported.at.path.removeprefix(f"{folder}/")
         is_on_colab = path.endswith(".ipynb") and "colab" in path.lower()
-        is_beside = is_library and (is_aside(project, path) or (has_runner and paths.is_test(path)))
+        is_beside = is_library and (
+            is_aside(project, path) or (has_runner and paths.is_test(path)) or _is_optional(project, imported.at.path)
+        )
         return imported.in_function or is_on_colab or is_beside or is_shelved(project, imported.at.path)
 
     for package, found in by_package.items():
@@ -110,6 +113,22 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
             module=name,
             bringer=bringer,
         )
+
+
+def _is_optional(project: Project, path: str) -> bool:
+    """Whether the project loads one of its modules, and only ever with a fallback or on demand."""
+    known = _optional_modules(project)
+    if path not in known:
+        modules = project.tree.derive(Modules)
+        named = imports_naming(project, frozenset([modules.name_of(path).rpartition(".")[2]]))
+        users = [each for each in named if not paths.is_test(each.at.path) and path in modules.files_of(each)]
+        known[path] = bool(users) and all(each.guard or each.in_function for each in users)
+    return known[path]
+
+
+@derived
+def _optional_modules(_: Project) -> dict[str, bool]:
+    return {}
 
 
 def _owners(tree: Tree) -> dict[str, str]:
