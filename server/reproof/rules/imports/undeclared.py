@@ -89,16 +89,19 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
     is_library = any(metadata.name for metadata in declared_by(project, folder).metadata)
     # These declare what tests need in a form that is not read.
     has_runner = any(project.tree.is_file(f"{folder}/{name}".lstrip("/")) for name in ("noxfile.py", "hatch.toml"))
+    optional: set[str] = set()
 
     def is_incidental(imported: Import) -> bool:
         """Whether the project works without an import: one optional function's, a maintainer's or an example's."""
         path = imported.at.path.removeprefix(f"{folder}/")
         is_on_colab = path.endswith(".ipynb") and "colab" in path.lower()
-        is_beside = is_library and (
-            is_aside(project, path) or (has_runner and paths.is_test(path)) or _is_optional(project, imported.at.path)
-        )
+        is_beside = is_library and (is_aside(project, path) or (has_runner and paths.is_test(path)))
+        is_beside = is_beside or imported.at.path in optional
         return imported.in_function or is_on_colab or is_beside or is_shelved(project, imported.at.path)
 
+    if is_library:
+        needed = (each for found in by_package.values() for each in found if not is_incidental(each))
+        optional |= _optional_among(project, {each.at.path for each in needed})
     for package, found in by_package.items():
         first, *rest = sorted(found, key=lambda each: (is_incidental(each), paths.is_test(each.at.path)))
         name = first.module.partition(".")[0]
@@ -115,20 +118,14 @@ def _hits(project: Project, folder: str, environment: _Environment) -> Iterator[
         )
 
 
-def _is_optional(project: Project, path: str) -> bool:
-    """Whether the project loads one of its modules, and only ever with a fallback or on demand."""
-    known = _optional_modules(project)
-    if path not in known:
-        modules = project.tree.derive(Modules)
-        named = imports_naming(project, frozenset([modules.name_of(path).rpartition(".")[2]]))
-        users = [each for each in named if not paths.is_test(each.at.path) and path in modules.files_of(each)]
-        known[path] = bool(users) and all(each.guard or each.in_function for each in users)
-    return known[path]
-
-
-@derived
-def _optional_modules(_: Project) -> dict[str, bool]:
-    return {}
+def _optional_among(project: Project, files: set[str]) -> set[str]:
+    """The modules that the project loads, and only ever with a fallback or on demand."""
+    modules = project.tree.derive(Modules)
+    is_optional: dict[str, bool] = {}
+    for each in imports_naming(project, frozenset(modules.name_of(path).rpartition(".")[2] for path in files)):
+        for path in () if paths.is_test(each.at.path) else files.intersection(modules.files_of(each)):
+            is_optional[path] = is_optional.get(path, True) and bool(each.guard or each.in_function)
+    return {path for path in is_optional if is_optional[path]}
 
 
 def _owners(tree: Tree) -> dict[str, str]:
