@@ -18,7 +18,10 @@ def cited(report):
         ("print 'tides'\nexec 'x = 1'\n", True),
         ("def half(x:\n    return [\n", True),
         ("def half(a, ~):\n    pass\n", True),
-        ("type Level[T] = list[T]\n\n\ndef first[T](items: list[T]) -> T:\n    return items[0]\n", False),
+        (
+            "lazy import json\nlazy from os import sep\ntype Level[T] = list[T]\n\n\ndef first[T](items: list[T]) -> T:\n    return items[0]\n",
+            False,
+        ),
         ("import other\n\n\ndef again(n):\n    return other.again(n) + again(n - 1)\n\n\nagain(3)\n", False),
     ],
     ids=["Python 2", "half typed", "stray character", "newer syntax", "cycle and recursion"],

@@ -228,6 +228,7 @@ def test_no_process_is_left(root, ending):
             client.process.stdin.close()
         elif ending == "editor gone":
             editor.stdin.close()
+            editor.wait()
         else:
             client.process.send_signal(getattr(signal, ending))
         assert_all_end(processes)

@@ -156,3 +156,8 @@ def test_a_file_without_triggers_gets_no_syntax_tree():
     source = Source("a.py", b'"""See /home/quill/a.csv."""\nimport os\ndef load(path):\n    return open(path, "rb")\n')
     assert len(list(python.read(source))) == 1
     assert source.parsed == {}
+
+
+def test_lazy_imports_are_imports():
+    found = imports_of("lazy import yaml\nlazy from numpy import linalg\nlazy = 1\n")
+    assert [(each.module, each.at.column) for each in found] == [("yaml", 13), ("numpy", 11)]

@@ -18,6 +18,8 @@ _CHUNK = 1 << 14
 _INDENT = re.compile(r"^[ \t\f]+", re.M)
 # A line with triple quotes may be the end of a string, and a suppression has to stay a comment.
 _COMMENT_LINE = re.compile(rb"^[ \t]*#(?!.*(?:\"{3}|'{3}|reproof:)).*", re.M)
+# The grammar does not know Python 3.15's keyword, so spaces after the next one take its place.
+_LAZY_IMPORT = re.compile(rb"^([ \t]*)lazy (import|from)\b", re.M)
 _COMMENT_RUN = re.compile(rb"\n(?:[ \t]*+(?:#.*+)?\n){100,}")
 
 
@@ -38,6 +40,8 @@ def parse(text: Text) -> tree_sitter.Node:
         return root
     _check_indentation(text.text)
     data = _without_comment_runs(text.utf8)
+    if b"lazy " in data:
+        data = _LAZY_IMPORT.sub(rb"\1\2     ", data)
     deadline = time.process_time() + limits.PARSE_SECONDS
 
     def read(byte: int, _: object) -> bytes:

@@ -11,7 +11,7 @@ from reproof.model.text import Source, Text
 from reproof.syntax.skim import Block, Skim, occurrences
 
 _GAP = r"(?:[ \t\f]|\\\n)"
-_LEAD = rf"{_GAP}*+(?:from(?!\w){_GAP}*+(?P<module>\.*+(?:[ \t]*+(?!import\b)\w[\w.]*+)?){_GAP}*+)?"
+_LEAD = rf"{_GAP}*+(?:lazy[ \t]++)?(?:from(?!\w){_GAP}*+(?P<module>\.*+(?:[ \t]*+(?!import\b)\w[\w.]*+)?){_GAP}*+)?"
 _REST = r"(?<!\w)(import)(?!\w)[ \t]*+(?:\((?P<listed>(?:[\w\s,]++|#.*+)*+)\)?|(?P<plain>(?:[\w \t.,*]++|\\\n)++))"
 _STATEMENT = re.compile(_LEAD + _REST)
 _BEFORE_KEYWORD = re.compile(_LEAD)

@@ -104,7 +104,10 @@ def _listed(folders: Sequence[Path], source: str, workspace: Workspace) -> list[
     if not result.succeeded:
         raise ReproofError(f"uv could not list the Pythons: {workspace.snippet(result.stderr)[-300:]}")
     found: dict[str, Candidate] = {}
-    for entry in json.loads(result.stdout.log.read_bytes()):
+    # Of two with one version, the one that comes first on PATH is the user's choice.
+    rank = {str(folder): number for number, folder in reversed(list(enumerate(folders)))}
+    entries = json.loads(result.stdout.log.read_bytes())
+    for entry in sorted(entries, key=lambda entry: rank.get(os.path.dirname(entry["path"]), len(folders))):
         if entry["implementation"] == "cpython" and Version(entry["version"]) >= _OLDEST:
             path = os.path.realpath(workspace.temporary / entry["path"])
             found.setdefault(path, Candidate(path, entry["version"], source))
