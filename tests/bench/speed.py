@@ -22,8 +22,8 @@ from tests.support import git
 
 PROGRAMS = Path(sys.executable).parent
 PARSING_EVERYTHING = (
-    "import sys; from reproof.readers import python; from reproof.cli.main import main;"
-    "python.read = python.read_fully; sys.exit(main())"
+    "import sys; from reproof.readers import notebook, python; from reproof.cli.main import main;"
+    "python.read = python.read_fully; notebook.read = notebook.read_fully; sys.exit(main())"
 )
 # Each save adds one of these to the end of a file, or takes it away, and so changes that file's diagnostics.
 FAULTS = {

@@ -1,4 +1,4 @@
-from reproof.project.declared import declared_by, names_for
+from reproof.project.declared import declared_by
 from tests.support import repository, scan
 
 
@@ -6,7 +6,7 @@ def project_of(tmp_path, files):
     return scan(repository(tmp_path, files), select=("RC003",)).project
 
 
-def test_names_belong_to_a_project_its_lock_and_a_script(tmp_path):
+def test_names_belong_to_a_project_or_its_lock_and_a_script_keeps_its_own(tmp_path):
     project = project_of(
         tmp_path,
         {
@@ -16,9 +16,8 @@ def test_names_belong_to_a_project_its_lock_and_a_script(tmp_path):
             "app/Pipfile": '[packages]\nattrs = "*"',
         },
     )
-    assert names_for(project, "main.py") == {"flask-login", "rich", "idna"}
-    assert names_for(project, "tool.py") == {"flask-login", "rich", "idna", "six"}
-    assert names_for(project, "app/main.py") == {"attrs"}
+    assert (declared_by(project).names, declared_by(project).locked) == ({"flask-login", "rich"}, {"idna"})
+    assert declared_by(project, "app").names == {"attrs"}
     assert declared_by(project, "app").tools == {"pipenv"}
 
 

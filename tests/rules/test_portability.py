@@ -148,3 +148,16 @@ def test_an_export_is_cited_once_for_its_builds_and_once_for_its_prefix():
 
 def test_a_file_for_one_platform_may_name_builds():
     check("RC214", "--- environment-linux-64.yml\ndependencies:\n  - python=3.11.9=h955ad1f_0")
+
+
+def test_a_group_that_includes_one_that_is_not_there():
+    check(
+        "invalid-requirement",
+        """
+        --- pyproject.toml
+        [dependency-groups]
+        Unit_Tests = ["pytest"]
+        dev = [{include-group = "unit-tests"}, {include-group = "lint"}]
+                                                                 ^^^^
+        """,
+    )

@@ -135,7 +135,7 @@ def test_plain_text_has_code_where_it_is_indented_or_looks_like_a_command():
 def test_inline_code_lands_on_its_text():
     for path, page in (("a.md", "> é😀 *a* `ls\n> -l`"), ("a.rst", "- é😀 *a*``ls\n  -l``")):
         _, (block,) = parse(path, page)
-        (code,) = block.inline_code()
+        (code,) = (block.text.excerpt(*literal) for literal in block.literals)
         assert (code.text, code.span()[1:5]) == ("ls -l", (1, 11, 2, 5))
 
 

@@ -31,9 +31,6 @@ class Report(NamedTuple):
         worst_first: tuple[Coverage, ...] = ("error", "cancelled", "timeout", "incomplete", "bounded")
         return next((status for status in worst_first if status in statuses), "complete")
 
-    def number_of(self, severity: Severity) -> int:
-        return sum(finding.severity == severity for finding in self.findings)
-
     def failing(self, threshold: Severity) -> list[Finding]:
         """The findings that fail a gate: bad enough, not refuted, and new if there is a baseline."""
         return [finding for finding in self.for_editor() if at_least(finding.severity, threshold) and not finding.known]

@@ -72,21 +72,6 @@ def declared_by(project: Project, folder: str = "") -> Declared:
     return all_declared(project).get(folder) or Declared()
 
 
-def names_for(project: Project, path: str) -> set[str]:
-    """What is declared or locked for a file: by its project, its workspace's lock, and its own script header."""
-    names = _available(project).get(project.tree.project_of(path), set())
-    header = {each.name for each in project.of(path, Dependency) if each.kind == "script"}
-    return names | header if header else names
-
-
-@derived
-def _available(project: Project) -> dict[str, set[str]]:
-    return {
-        folder: declared.names | declared.locked | declared_by(project, workspace_of(project, folder)).locked
-        for folder, declared in all_declared(project).items()
-    }
-
-
 def workspace_of(project: Project, folder: str) -> str:
     """The root of the uv workspace that a project is a member of, else its own folder."""
     for root in paths.folders_above(folder):

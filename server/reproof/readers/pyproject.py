@@ -122,6 +122,8 @@ def _dependencies(source: Source, root: Node) -> Iterator[Fact]:
         yield from declare_list(source, entries, section, as_pip=bool(tool["pdm"]))
         for included in filter(None, (entry["include-group"] for entry in entries.elements())):
             yield Include(included.at, "section", Section.of_group(included.string).name, section.name)
+            if included.string and normal_name(included.string) not in _keys(root["dependency-groups"]):
+                yield InvalidRequirement(included.text.span(), included.string, "there is no such group to include")
     for name, entries in tool["pdm"]["dev-dependencies"].items():
         yield from declare_list(source, entries, Section.of_group(name), as_pip=True)
     yield from uv.read_table(source, tool["uv"])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Text
@@ -26,9 +25,6 @@ class Block(NamedTuple):
     @property
     def is_prose(self) -> bool:
         return self.kind != "code"
-
-    def inline_code(self) -> Iterator[Text]:
-        return (self.text.excerpt(start, end) for start, end in self.literals)
 
 
 class Pieces:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from reproof.model.errors import UnreadableError
 from reproof.model.text import Span, Text
-from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
+from reproof.syntax.tree import DataNode, InvalidSyntaxError, Node
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -28,23 +27,12 @@ def parse(text: Text) -> Node:
         raise UnreadableError(f"its JSON holds a value that is too large: {error}"[:120]) from None
 
 
-class JsonNode(Node):
+class JsonNode(DataNode):
     def __init__(self, source: Text, data: Any, parent: JsonNode | None, step: str | int) -> None:
         self._source = source
         self._parent = parent
         self._step = step
-        self.data = data
-        self.is_mapping = isinstance(data, dict)
-        self.is_list = isinstance(data, list)
-
-    def __getitem__(self, key: str) -> Node:
-        return self._child(key) if self.is_mapping and key in self.data else ABSENT
-
-    def items(self) -> Iterator[tuple[str, Node]]:
-        return ((key, self._child(key)) for key in (self.data if self.is_mapping else ()))
-
-    def elements(self) -> Iterator[Node]:
-        return map(self._child, range(len(self.data) if self.is_list else 0))
+        super().__init__(data)
 
     def _child(self, step: str | int) -> Node:
         return JsonNode(self._source, self.data[step], self, step)

@@ -6,7 +6,6 @@ The walk only ever sees text that tomli accepted. tree-sitter's grammar is not u
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +14,7 @@ import tomli
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
 from reproof.model.text import Span, Text
-from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
+from reproof.syntax.tree import DataNode, InvalidSyntaxError, Node
 
 Route = tuple[str | int, ...]
 Range = tuple[int, int]
@@ -48,24 +47,13 @@ def _parse(text: Text) -> Node:
         raise UnreadableError(f"its TOML holds a value that is too large: {error}"[:120]) from None
 
 
-class _TomlNode(Node):
+class _TomlNode(DataNode):
     def __init__(self, ranges: _Ranges, route: Route, data: Any) -> None:
         if len(route) > limits.NESTING:
             raise UnreadableError("its TOML is nested too deeply")
         self._ranges = ranges
         self._route = route
-        self.data = data
-        self.is_mapping = isinstance(data, dict)
-        self.is_list = isinstance(data, list)
-
-    def __getitem__(self, key: str) -> Node:
-        return self._child(key) if self.is_mapping and key in self.data else ABSENT
-
-    def items(self) -> Iterator[tuple[str, Node]]:
-        return ((key, self._child(key)) for key in (self.data if self.is_mapping else ()))
-
-    def elements(self) -> Iterator[Node]:
-        return map(self._child, range(len(self.data) if self.is_list else 0))
+        super().__init__(data)
 
     def _child(self, step: str | int) -> Node:
         return _TomlNode(self._ranges, (*self._route, step), self.data[step])

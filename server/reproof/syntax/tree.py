@@ -91,3 +91,24 @@ class Node:
 
 
 ABSENT = Node()
+
+
+class DataNode(Node):
+    """A node over the dicts and lists that a parser gave. A subclass knows where they are written."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.is_mapping = isinstance(data, dict)
+        self.is_list = isinstance(data, list)
+
+    def __getitem__(self, key: str) -> Node:
+        return self._child(key) if self.is_mapping and key in self.data else ABSENT
+
+    def items(self) -> Iterator[tuple[str, Node]]:
+        return ((key, self._child(key)) for key in (self.data if self.is_mapping else ()))
+
+    def elements(self) -> Iterator[Node]:
+        return map(self._child, range(len(self.data) if self.is_list else 0))
+
+    def _child(self, step: str | int) -> Node:
+        raise NotImplementedError
