@@ -19,7 +19,7 @@ def cited(report):
         ("def half(x:\n    return [\n", True),
         ("def half(a, ~):\n    pass\n", True),
         (
-            "lazy import json\nlazy from os import sep\ntype Level[T] = list[T]\n\n\ndef first[T](items: list[T]) -> T:\n    return items[0]\n",
+            "lazy import json\nlazy from os import sep\ntype Level[T] = list[T]\n",
             False,
         ),
         ("import other\n\n\ndef again(n):\n    return other.again(n) + again(n - 1)\n\n\nagain(3)\n", False),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-import tomllib
 from typing import NamedTuple
+
+import tomli
 
 
 class Entry(NamedTuple):
@@ -36,7 +37,7 @@ SEEDING_ROLES = frozenset({"seed", "seed-all", "restore"})
 
 def _load() -> dict[str, list[Entry]]:
     with open(os.path.join(os.path.dirname(__file__), "libraries.toml"), "rb") as file:
-        tables = tomllib.load(file)["calls"]
+        tables = tomli.load(file)["calls"]
     entries: dict[str, list[Entry]] = {}
     for table in tables:
         prefix = table.pop("in") + "." if "in" in table else ""
