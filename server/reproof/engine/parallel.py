@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import IO, NamedTuple
 
 from reproof.model.errors import UnreadableError
@@ -29,6 +29,7 @@ _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.
 _START_COST = 400_000
 _TASKS_BETWEEN_LOOKS = 8
+_NICENESS = 10
 
 # A task's number, its digest if it has one, and the length of its facts, which is -1 when they are unchanged.
 _HEADER = struct.Struct("<I?32si")
@@ -133,6 +134,7 @@ class Batch:
         count = _process_count(tasks, are_cores_busy=are_cores_busy)
         self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))
         self._children: list[_Child] = []
+        self._forked: list[int] = []
         for mark in range(_OWN + 1, _OWN + count):
             try:
                 output = stack.enter_context(scratch_file())
@@ -144,6 +146,12 @@ class Batch:
     @property
     def is_shared(self) -> bool:
         return bool(self._children)
+
+    def give_way(self) -> None:
+        """Let the children run when nothing more urgent does."""
+        for pid in self._forked:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + _NICENESS)
 
     def results(self) -> Iterator[tuple[Task, Result]]:
         """Every task's result, in no particular order. What a child leaves undone is read here."""
@@ -182,6 +190,7 @@ class Batch:
                 _work(self._root, ((number, self._tasks[number]) for number in numbers), output, parent)
             finally:
                 os._exit(0)
+        self._forked += running
 
         def wait() -> int:
             status = os.waitpid(running[0], 0)[1]

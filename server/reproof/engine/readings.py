@@ -46,7 +46,7 @@ class Readings:
         self._gone: set[str] = set()
         self._stamps: dict[str, Stamp | None] = {}
         self._tree: Tree | None = None
-        self._is_waiting = False
+        self._waiting: Batch | None = None
 
     def begin(self, tree: Tree, buffers: Mapping[str, bytes]) -> None:
         """Start a scan: look at the disk afresh, and forget files that have gone."""
@@ -83,11 +83,16 @@ class Readings:
                 tasks.append(Task(*request, stamp[0] if stamp else 0, entry.digest if entry else None))
         settled = {task.path: if_settled(stamps[task.path]) for task in tasks}
         with ExitStack() as stack:
-            batch = Batch(self.root, tasks, stack, are_cores_busy=self._is_waiting)
+            batch = Batch(self.root, tasks, stack, are_cores_busy=self._waiting is not None)
+            if self._waiting and batch.is_shared:
+                # What follows this batch takes one core, which leaves the others to the one that waits.
+                self._waiting.give_way()
             if meanwhile and batch.is_shared:
-                self._is_waiting = True
-                stack.callback(setattr, self, "_is_waiting", False)
-                meanwhile()
+                self._waiting = batch
+                try:
+                    meanwhile()
+                finally:
+                    self._waiting = None
             for done, (task, result) in enumerate(batch.results(), 1):
                 readings[task.path, task.reader] = self._remember((task.path, task.reader), settled[task.path], result)
                 if progress:
