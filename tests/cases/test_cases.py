@@ -2,6 +2,8 @@ import pytest
 
 from tests.support import CASES, load_case, scan, write_case
 
+STANDARDS = load_case(CASES / "standards.toml")
+
 
 def matching(findings, expectation):
     rule, _, places = expectation.partition(" ")
@@ -14,7 +16,15 @@ def matching(findings, expectation):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*/*.toml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case_holds(path, tmp_path):
-    case = load_case(path)
+    assert_holds(load_case(path), tmp_path)
+
+
+@pytest.mark.parametrize("name", STANDARDS)
+def test_a_corner_of_a_standard(name, tmp_path):
+    assert_holds(STANDARDS[name], tmp_path)
+
+
+def assert_holds(case, tmp_path):
     findings = scan(write_case(case, tmp_path)).findings
 
     assert [wanted for wanted in case.get("fires", []) if not matching(findings, wanted)] == []
