@@ -263,6 +263,6 @@ def test_an_image_that_zizmor_is_told_to_accept():
 
 def test_an_image_in_many_files_is_one_finding_and_the_projects_own_is_info(tmp_path):
     compose = "services:\n  cache: {image: redis}\n  web: {image: 'example.org/harbour/tides:latest'}\n"
-    files = {f"compose.{number}.yml": compose for number in range(4)} | {"README.md": "# Tides\n"}
+    files = {f"compose.{number}.yml": compose for number in range(11)} | {"README.md": "# Tides\n"}
     found = scan(repository(tmp_path, files), select=("RC230",)).findings
-    assert [(each.severity, each.at.line, len(each.related)) for each in found] == [("warning", 2, 3), ("info", 3, 3)]
+    assert [(each.severity, each.at.line, len(each.related)) for each in found] == [("warning", 2, 10), ("info", 3, 10)]

@@ -298,9 +298,9 @@ def test_a_command_for_a_repository_that_the_sentence_says_to_clone(tmp_path):
 
 
 def test_a_script_that_many_files_miss_is_one_finding(tmp_path):
-    files = {f"run_{number}.sh": "python evaluate.py\n" for number in range(5)}
+    files = {f"run_{number}.sh": "python evaluate.py\n" for number in range(11)}
     found = scan(repository(tmp_path, files | {"a.py": ""}), select=("RC131",)).findings
-    assert [(finding.at.path, len(finding.related)) for finding in found] == [("run_0.sh", 4)]
+    assert [(finding.at.path, len(finding.related)) for finding in found] == [("run_0.sh", 10)]
 
 
 @pytest.mark.parametrize(
@@ -314,3 +314,9 @@ def test_a_script_that_many_files_miss_is_one_finding(tmp_path):
 )
 def test_a_script_that_is_found_elsewhere(files, tmp_path):
     assert scan(repository(tmp_path, files), select=("RC131",)).findings == ()
+
+
+@pytest.mark.parametrize(("page", "fires"), [("installation.md", True), ("secure-installs.md", False)])
+def test_only_a_manuals_own_install_page_is_for_clones(page, fires, tmp_path):
+    files = {"mkdocs.yml": "site_name: a\n", f"docs/{page}": "```sh\npip install -r requirements.txt\n```\n"}
+    assert bool(scan(repository(tmp_path, files), select=("RC130",)).findings) == fires

@@ -255,3 +255,16 @@ def test_the_checkout_of_read_the_docs_is_the_same_for_all(tmp_path):
 def test_a_route_given_to_a_function_that_makes_urls(tmp_path):
     code = 'send(api_url(host, "/Users/AuthenticateByName"))\n'
     assert scan(repository(tmp_path, {"a.py": code}), select=("RC120",)).findings == ()
+
+
+def test_an_element_of_a_shell_array_is_cited_by_its_value():
+    check(
+        "machine-specific-path",
+        """
+        --- run.sh
+        tasks[cola]="/home/ada/glue/cola"
+                     ^^^^^^^^^^^^^^^^^^^
+        --- examples/response.json
+        {"uri": "file:///home/ada/src"}
+        """,
+    )

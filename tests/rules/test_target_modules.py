@@ -68,3 +68,14 @@ def test_config_targets_give_one_finding_for_each_module():
         --- tide/data/ocean.py
     """)  # fmt: skip
     assert [finding.values["module"] for finding in found] == ["tide.data.coast", "tide.models.losses"]
+
+
+def test_a_plugin_of_hydra_may_come_from_elsewhere():
+    check(
+        "RC124",
+        """
+        --- hydra_plugins/own_launcher/__init__.py
+        --- conf/sweeper.yaml
+        _target_: hydra_plugins.ax_sweeper.core.Sweeper
+        """,
+    )

@@ -10,7 +10,9 @@ _SHELVED = frozenset(
     {"maint", "maintenance", "maint_tools", "tooling", "legacy", "deprecated", "archive", "attic", "old"}
 )
 _SAMPLES = frozenset({"example", "examples", "demo", "demos", "samples", "tutorials", "contrib"})
-_AT_THE_TOP = frozenset({"doc", "docs", "benchmark", "benchmarks", "asv_bench", "ci", "dev", "tools", "scripts"})
+_AT_THE_TOP = frozenset(
+    {"doc", "docs", "docs_src", "release", "benchmark", "benchmarks", "asv_bench", "ci", "dev", "tools", "scripts"}
+)
 
 
 def _is_under(project: Project, path: str, names: frozenset[str]) -> bool:

@@ -13,7 +13,9 @@ from reproof.project.view import Project, derived
 
 _ARCHIVE_SUFFIX = re.compile(r"-(?:main|master|v?\d[\w.]*)$")
 _AFFIXES = re.compile(r"^python[-_]|[-_.](?:python|py|pytorch|code|official)$")
-_FOR_CLONES = re.compile(r"(?i)install|set[-_]?up|contribut|(?<![a-z])dev|reproduc|replicat|build(?![^/]*/)|hacking")
+_FOR_CLONES = re.compile(
+    r"(?i)(?<![a-z_-])install|set[-_]?up|contribut|(?<![a-z])dev|reproduc|replicat|build(?![^/]*/)|hacking"
+)
 _SITE_FILES = (
     *("conf.py", "mkdocs.yml", "mkdocs.yaml", "zensical.toml", "docusaurus.config.js", "docusaurus.config.ts"),
     *("_toc.yml", "_index.md", "_quarto.yml", "myst.yml", "book.toml"),

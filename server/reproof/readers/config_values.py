@@ -67,7 +67,8 @@ def read(source: Source) -> Iterator[Fact]:
     is_yaml = path.lower().endswith((".yml", ".yaml"))
     if is_yaml and "dependencies:" in text and _ENVIRONMENT.search(text) and not paths.is_test(path):
         yield LooksLikeEnvironment(path)
-    has_places = not paths.is_test(path) and not _CONTAINER_FILE.search(path) and any(machine_paths(text))
+    is_specimen = paths.is_test(path) or (is_json and "example" in path.lower() and "config" not in path.lower())
+    has_places = not is_specimen and not _CONTAINER_FILE.search(path) and any(machine_paths(text))
     is_wanted = has_places or ("target" in text and _TARGET_HINT.search(text))
     if not (is_wanted or _must_parse(source)):
         return
@@ -165,7 +166,8 @@ def _values_by_line(source: Source) -> Iterator[_Value]:
 
 def _names_object(value: _Value) -> bool:
     """`target` is a common key, so under it only a class or a long name is taken for an object."""
-    if not _DOTTED_NAME.fullmatch(value.string):
+    # Every plugin of Hydra installs into that one namespace.
+    if not _DOTTED_NAME.fullmatch(value.string) or value.string.startswith("hydra_plugins."):
         return False
     return value.key == "_target_" or value.string.rpartition(".")[2][0].isupper() or value.string.count(".") > 1
 

@@ -18,8 +18,12 @@ def one_for_a_list(hits: Iterable[Hit], of: Callable[[Hit], Hashable] | None = N
 
 
 def one_for_repeats(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """The same for hits that say the same, such as a script that is run once for each experiment."""
-    return _grouped(hits, _MOST_REPEATS, lambda hit: (hit.key or repr(hit.values), hit.severity))
+    """The same for hits that say the same, a few times in one file or in many files."""
+
+    def said(hit: Hit) -> Hashable:
+        return hit.key or repr(hit.values), hit.severity
+
+    return one_for_a_list(_grouped(hits, _MOST_REPEATS, lambda hit: (hit.at and hit.at.path, said(hit))), said)
 
 
 def _grouped(hits: Iterable[Hit], most: int, cause_of: Callable[[Hit], Hashable]) -> Iterator[Hit]:

@@ -38,7 +38,7 @@ _BOUNDED = re.compile(
 )
 _SPECIAL = re.compile(r"""[;&|<>()'"`\\#$]""")
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.S)
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[\w+\])?=(?!=)")
 _MOST_LINES = 20_000
 _LONGEST_LINE = 20_000
 _LONGEST_WORD = 500
