@@ -58,7 +58,7 @@ def example(arguments):
 
 def test(arguments):
     install("test")
-    # The tests start reproof thousands of times, and PYTHONDONTWRITEBYTECODE would have each start compile it.
+    # The tests start reproof hundreds of times, and PYTHONDONTWRITEBYTECODE would have each start compile it.
     run("python", "-m", "compileall", "-q", "server")
     # In the order of their names, the slow editor tests start early and overlap with the rest.
     together = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
