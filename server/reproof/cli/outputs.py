@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from typing import Any, NamedTuple
 
 from reproof.model.errors import ReproofError, cause_of
 from reproof.report.escaping import for_terminal
+from reproof.report.json_text import indented
 from reproof.store import retention
 from reproof.store.state import make_private, project_folder, write_whole
 
@@ -39,7 +39,7 @@ def places(arguments: argparse.Namespace, root: str, stem: str = "reprocheck-rep
 
 
 def json_text(document: Any) -> str:
-    return json.dumps(document, indent=2) + "\n"
+    return indented(document) + "\n"
 
 
 def write(output: Output, text: str) -> bool:

@@ -14,11 +14,12 @@ from reproof.engine.identity import difference
 from reproof.engine.saved import Json, Saved
 from reproof.model.errors import ReproofError
 from reproof.model.finding import Severity, at_least
+from reproof.model.patterns import regex
 
 _SHOWN = ("id", "title", "severity", "confidence", "category", "message", "evidence", "file", "line", "fingerprint")
-_POSITION = re.compile(r"(?<=[A-Za-z]):\d+(?::\d+)?(?!\w|\.\d)|\b(?:lines?|column|cells?) \d+(?:(?:, | and )\d+)*")
-_VERSIONED = re.compile(r"([\w./-]+) ?(?:@|[=<>~!]=)")
-_RUN_CODE = re.compile(r"RC[45]\d\d")
+_POSITION = regex(r"(?<=[A-Za-z]):\d+(?::\d+)?(?!\w|\.\d)|\b(?:lines?|column|cells?) \d+(?:(?:, | and )\d+)*")
+_VERSIONED = regex(r"([\w./-]+) ?(?:@|[=<>~!]=)")
+_RUN_CODE = regex(r"RC[45]\d\d")
 
 
 class FindingChange(NamedTuple):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from reproof.model.patterns import regex
+
 CODES = frozenset(
     f"RC{number:03}"
     for first, last in (
@@ -17,10 +19,10 @@ CODES = frozenset(
 """The rules that reprocheck has."""
 
 # One finding of these rules is about the whole project, so where each tool puts it does not matter.
-_PROJECT_WIDE = re.compile(r"RC0\d\d|RC10[03]|RC11[0-46]|RC1[45]0|RC204|RC4\d\d")
+_PROJECT_WIDE = regex(r"RC0\d\d|RC10[03]|RC11[0-46]|RC1[45]0|RC204|RC4\d\d")
 # reprocheck names the subject of these rules in full, so a subject that it does not name is a new one.
-_NAMED_IN_FULL = re.compile(r"RC20[0-35-7]|RC22\d")
-_WORD = re.compile(r"[^\W_]+(?:[-_.][^\W_]+)*")
+_NAMED_IN_FULL = regex(r"RC20[0-35-7]|RC22\d")
+_WORD = regex(r"[^\W_]+(?:[-_.][^\W_]+)*")
 
 
 class Seen(NamedTuple):

@@ -9,9 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from reproof.model.paths import folders_above, name_of
+from reproof.model.patterns import regex
 from reproof.model.text import Span
 
-_WILD = re.compile(rb"[*?\[\\]")
+_WILD = regex(rb"[*?\[\\]")
 
 
 class Pattern(NamedTuple):

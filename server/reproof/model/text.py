@@ -7,7 +7,7 @@ scalar, a code block, a notebook cell) is an `Excerpt`, and a span taken from it
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import accumulate
@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from reproof.model.decoding import decode
 from reproof.model.masking import mask
+from reproof.model.patterns import regex
 
 
 class CellSpan(NamedTuple):
@@ -66,7 +67,7 @@ class Text:
         end = len(self.text) if end is None else end
         line, column = self.position(start)
         if start <= end <= len(self.text) and self.text.find("\n", start, end) < 0:
-            return Span(self.path, line, column, line, column + end - start)
+            return tuple.__new__(Span, (self.path, line, column, line, column + end - start, None))
         return Span(self.path, line, column, *self.position(end))
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -88,7 +89,7 @@ class Text:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))][:-1]
+        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
 
     @cached_property
     def utf8(self) -> bytes:
@@ -96,19 +97,18 @@ class Text:
 
     def offset_of_byte(self, byte: int) -> int:
         """The offset for a position in `utf8`, which is how tree-sitter and pyromark count."""
-        if len(self.utf8) == len(self.text):
-            return byte
-        return byte - bisect_right(self._continuation_bytes, byte - 1)
+        return byte - bisect_left(self.continuation_bytes, byte)
 
     def span_of_bytes(self, start: int, end: int) -> Span:
         return self.span(self.offset_of_byte(start), self.offset_of_byte(end))
 
     @cached_property
-    def _continuation_bytes(self) -> list[int]:
-        return [found.start() for found in re.finditer(rb"[\x80-\xbf]", self.utf8)]
+    def continuation_bytes(self) -> list[int]:
+        """The positions in `utf8` that start no character."""
+        return [] if self.text.isascii() else [found.start() for found in re.finditer(rb"[\x80-\xbf]", self.utf8)]
 
     def excerpt(self, start: int, end: int | None = None) -> Text:
-        return self.splice([(start, len(self.text) if end is None else end)])
+        return Excerpt(self, self.text[start:end], [(0, start, len(self.text) if end is None else end)])
 
     def splice(self, parts: Iterable[tuple[int, int] | tuple[int, int, str]]) -> Text:
         """Ranges of this text joined together; a third item is the text that stands in for its range."""
@@ -121,7 +121,7 @@ class Text:
                 chunks.append(chunk)
                 pieces.append((length, part[0], part[1]))
                 length += len(chunk)
-        return Excerpt(self, "".join(chunks), lambda: pieces or [(0, 0, 0)])
+        return Excerpt(self, "".join(chunks), pieces or [(0, 0, 0)])
 
     def decoded(self, value: str, start: int, end: int, *, escapes: bool = False) -> Text:
         """A value as an excerpt of the range that spells it, with its escapes, folding and indentation."""
@@ -140,37 +140,41 @@ class Source(Text):
 
 
 class Excerpt(Text):
-    def __init__(self, parent: Text, text: str, pieces: Callable[[], list[Piece]]) -> None:
-        super().__init__(parent.path, text)
+    """`pieces` may be a function, since finding them can be slow and most excerpts are never cited."""
+
+    def __init__(self, parent: Text, text: str, pieces: list[Piece] | Callable[[], list[Piece]]) -> None:
+        self.path = parent.path
+        self.text = text
+        self.parsed = {}
         self.parent = parent
-        self._find_pieces = pieces
+        self._pieces = pieces
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
         end = len(self.text) if end is None else end
-        starts, pieces = self._pieces
-        if start < end <= starts[1] == pieces[0][2] - pieces[0][1]:
-            return self.parent.span(pieces[0][1] + start, pieces[0][1] + end)
+        own, first, last, is_verbatim = self._piece_at(start)
+        if is_verbatim and start < end <= own + last - first:
+            return self.parent.span(first + start - own, first + end - own)
         first = self._in_parent(start)[0]
         return self.parent.span(first, max(first, self._in_parent(end - 1)[1]) if end > start else first)
 
-    @cached_property
-    def _pieces(self) -> tuple[list[int], list[Piece]]:
-        pieces = self._find_pieces()
-        return [*(piece[0] for piece in pieces), len(self.text)], pieces
+    def _piece_at(self, offset: int) -> tuple[int, int, int, bool]:
+        """A piece, and whether it is as long as what it stands for."""
+        if not isinstance(pieces := self._pieces, list):
+            pieces = self._pieces = pieces()
+        after = bisect_left(pieces, (offset + 1,), 1)
+        own, start, end = pieces[after - 1]
+        return own, start, end, (pieces[after][0] if after < len(pieces) else len(self.text)) - own == end - start
 
     def _in_parent(self, offset: int) -> tuple[int, int]:
         """The range in the parent that spells the character at an offset."""
-        starts, pieces = self._pieces
-        number = max(0, min(bisect_right(starts, offset), len(pieces)) - 1)
-        own, start, end = pieces[number]
+        own, start, end, is_verbatim = self._piece_at(offset)
         if offset >= len(self.text):
             return end, end
-        if starts[number + 1] - own != end - start:
-            return start, end
-        return start + offset - own, start + offset - own + 1
+        return (start + offset - own, start + offset - own + 1) if is_verbatim else (start, end)
 
 
-_ESCAPE = re.compile(
+_STRIDE = 200
+_ESCAPE = regex(
     r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4}|U\w{8}|x\w\w|N\{[^}]*\}|[0-7]{1,3}|(?P<joined>[ \t]*\n)|.)"
 )
 
@@ -189,6 +193,9 @@ def align(value: str, raw: str, start: int, end: int, *, escapes: bool) -> list[
             at = escape.end()
         elif raw[at] == value[own]:
             first_own, first = own, at
+            plain = raw[at : min(end, at + _STRIDE)].partition("\\" if escapes else "\n")[0]
+            if value.startswith(plain, own):
+                own, at = own + len(plain), at + len(plain)
             while own < len(value) and at < end and raw[at] == value[own] and not (escapes and raw[at] == "\\"):
                 own, at = own + 1, at + 1
             if at == first:

@@ -10,26 +10,27 @@ from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.commands import Creates, Location, PathUse
+from reproof.model.patterns import regex
 from reproof.model.tree import Tree
 from reproof.project import commands
 from reproof.project.view import Project, derived
 
 _FOLDER_KINDS = ("folder", "project")
 _MODULE_SUFFIXES = ("", ".py", ".pyx", ".pyi", ".c", ".cpp", ".rs")
-_MADE_BY_PROGRAMS = re.compile(
+_MADE_BY_PROGRAMS = regex(
     r"(?i)(?:^|/)_?(?:builds?|dist|out|outputs?|results?|logs?|runs?|data|datasets?|downloads?|checkpoints?|ckpts?|models?"
     r"|weights|pretrained|saved?|work_?dirs?|exps?|generated|site|html|te?mp|cache|artifacts?|wheelhouse)(?:[-_]\w*)?(?:/|$)"
 )
-_ENVIRONMENT_FOLDER = re.compile(r"(?:^|/)(?:\.?v?env[\w.-]*|\.tox|\.nox|node_modules|\.git)/")
-_INSTALLER = re.compile(r"(?i)(?:linux|macos|x86|arm64|conda\d|forge\d)[^/]*\.sh$|(?:get|install)-(?:pip|poetry)\.py$")
-_GENERIC_NAME = re.compile(
+_ENVIRONMENT_FOLDER = regex(r"(?:^|/)(?:\.?v?env[\w.-]*|\.tox|\.nox|node_modules|\.git)/")
+_INSTALLER = regex(r"(?i)(?:linux|macos|x86|arm64|conda\d|forge\d)[^/]*\.sh$|(?:get|install)-(?:pip|poetry)\.py$")
+_GENERIC_NAME = regex(
     r"(?i)(?:script|example|sample|file|program|hello|hello_?world|code|project|folder|dir|repo)\d?(?:\.\w+)?"
 )
 # Any project has folders of these names, so that this one has them says nothing about whose files are meant.
 _COMMON_FOLDERS = frozenset({"src", "tests", "test", "docs", "doc", "app", "lib", "data", "config"})
 _LISTS = {
-    "requirements": re.compile(r"[^/]*requirements[^/]*\.txt"),
-    "environment": re.compile(r"(?:env|conda)[^/]*\.ya?ml"),
+    "requirements": regex(r"[^/]*requirements[^/]*\.txt"),
+    "environment": regex(r"(?:env|conda)[^/]*\.ya?ml"),
 }
 
 

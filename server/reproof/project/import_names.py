@@ -7,6 +7,8 @@ import re
 import sys
 from functools import cache, lru_cache
 
+from reproof.model.patterns import regex
+
 REMOVED_IN = {
     **dict.fromkeys(("dummy_threading", "_dummy_thread"), "3.9"),
     **dict.fromkeys(("formatter", "parser", "symbol"), "3.10"),
@@ -40,7 +42,7 @@ STANDARD = sys.stdlib_module_names | {*REMOVED_IN, *_NEWER.split(), *_OLDER.spli
 
 # Many packages share each of these top-level names.
 _NAMESPACES = frozenset({"google", "azure", "ruamel", "opentelemetry", "snowflake", "orbax"})
-_AFFIXES = re.compile(
+_AFFIXES = regex(
     r"^(?:python3?-|py-)|(?:-(?:python3?|py|bin|binary|base|core|headless|cpu|gpu|nightly|cu(?:da)?\d\w*|rocm\w*))+$"
 )
 

@@ -6,7 +6,6 @@ all that some list reaches. Lists that share no environment, such as alternative
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
@@ -15,6 +14,7 @@ from itertools import zip_longest
 from reproof.model import paths
 from reproof.model.facts.commands import Install
 from reproof.model.facts.dependencies import Dependency, Include, Metadata, RequirementsFile, UvSettings
+from reproof.model.patterns import regex
 from reproof.project import specifiers
 from reproof.project.commands import own_installs
 from reproof.project.declared import declared_by, included_path, workspace_of
@@ -37,7 +37,7 @@ Environment = dict[List, Role]
 Starts = tuple[tuple[List, Role], ...]
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-_COMPANION = re.compile(r"requirements[-_.](?:dev|tests?|testing)\.txt|(?:dev|test)[-_]requirements\.txt")
+_COMPANION = regex(r"requirements[-_.](?:dev|tests?|testing)\.txt|(?:dev|test)[-_]requirements\.txt")
 _EVERYDAY_GROUPS = frozenset({"group:dev", "group:test", "group:tests", "group:testing"})
 _JOINT_RESOLVERS = frozenset({"uv", "poetry", "pdm"})
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -11,17 +10,18 @@ from itertools import pairwise
 from reproof.model import paths
 from reproof.model.facts.code import Outputs
 from reproof.model.facts.commands import Command, Creates
+from reproof.model.patterns import regex
 from reproof.model.tree import Tree
 from reproof.project.view import Project, derived
 
-_RECIPE = re.compile(
+_RECIPE = regex(
     r"(?i)(?:gnu)?makefile|snakefile|justfile|sconstruct|cmakelists\.txt|meson\.build"
     r"|.*\.(?:mk|smk|nf|r|jl|m|bat|ps1|ya?ml|toml|ini|cfg)|.*(?:config|settings|params).*\.json"
 )
-_ARCHIVE = re.compile(r"(.+?)(?:\.tar)?\.(?:zip|gz|tgz|tar|bz2|xz|zst|7z|rar|git|in|template|tmpl|j2)")
-_OUTPUT_OPTION = re.compile(r"-o|--?[\w-]*(?:out|save|dest|export|write|report|log|result)[\w-]*")
+_ARCHIVE = regex(r"(.+?)(?:\.tar)?\.(?:zip|gz|tgz|tar|bz2|xz|zst|7z|rar|git|in|template|tmpl|j2)")
+_OUTPUT_OPTION = regex(r"-o|--?[\w-]*(?:out|save|dest|export|write|report|log|result)[\w-]*")
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist", "default")
-_UP = re.compile(r"(?:\.{1,2}/|/|\*/(?=.*\w.*\.))*")
+_UP = regex(r"(?:\.{1,2}/|/|\*/(?=.*\w.*\.))*")
 
 _is_test = lru_cache(maxsize=1 << 16)(paths.is_test)
 

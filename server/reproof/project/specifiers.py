@@ -8,11 +8,12 @@ from functools import lru_cache, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from reproof.model.facts.dependencies import UNKNOWN, Dependency
+from reproof.model.patterns import regex
 
 if TYPE_CHECKING:
     from packaging.ranges import VersionRange
 
-_PIN = re.compile(r"===?([^,|]+)")
+_PIN = regex(r"===?([^,|]+)")
 
 
 class Comparison(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, wraps
 from itertools import chain
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 from reproof.config import Config
 from reproof.model import paths
 from reproof.model.facts.common import Fact, Gap, ParseError
+from reproof.model.patterns import regex
 from reproof.model.text import Span
 from reproof.model.tree import GitState, Tree
 
@@ -26,7 +26,7 @@ DEFAULT = "default"
 """Stands for all the readers that a file's name calls for."""
 
 _DECLARATION_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt", "environment.yml")
-_OTHER_DECLARATION_FILE = re.compile(r"(?i).*requirements.*\.(txt|in)|(environment|conda).*\.ya?ml|pixi\.toml")
+_OTHER_DECLARATION_FILE = regex(r"(?i).*requirements.*\.(txt|in)|(environment|conda).*\.ya?ml|pixi\.toml")
 
 
 class Project:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import Dependency, MachineTie, RequirementsFile
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span
 from reproof.readers import requirements
 from reproof.readers.conda_packages import declare_conda
@@ -17,7 +18,7 @@ from reproof.syntax import constraints, shapes
 from reproof.syntax.tree import Node
 
 # A word such as `mkl` or a glob such as `*cuda*` picks a variant, which every platform may have.
-_EXACT_BUILD = re.compile(r"(?!.*\*)(?:.*h[0-9a-f]{7}.*|.*_\d+(?:_\w+)?|py\d+.*|\d+)")
+_EXACT_BUILD = regex(r"(?!.*\*)(?:.*h[0-9a-f]{7}.*|.*_\d+(?:_\w+)?|py\d+.*|\d+)")
 
 
 def read(source: Source) -> Iterator[Fact]:

@@ -9,11 +9,12 @@ from typing import Literal
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import UNKNOWN, Dependency
 from reproof.model.facts.versions import PythonRange
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.readers.declarations import Section
 from reproof.syntax import constraints
 
-PACKAGE_FILE = re.compile(r"/([^/\s]+)-([^-/\s]+)-[^-/\s]+\.(?:conda|tar\.bz2)\b")
+PACKAGE_FILE = regex(r"/([^/\s]+)-([^-/\s]+)-[^-/\s]+\.(?:conda|tar\.bz2)\b")
 
 
 def declare_conda(text: Text, section: Section) -> Iterator[Fact]:

@@ -10,6 +10,7 @@ from reproof.model import paths
 from reproof.model.errors import UnreadableError
 from reproof.model.facts.code import LooksLikeEnvironment, MachinePath, ModuleTarget
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.syntax.addresses import machine_paths
 from reproof.syntax.tree import InvalidSyntaxError, Node
@@ -17,40 +18,40 @@ from reproof.syntax.tree import InvalidSyntaxError, Node
 # What is larger than this was written by a program, and is data.
 _LARGEST_CONFIG = 256 * 1024
 _HEAD = 400
-_OWN_RECORD = re.compile(r'"(?:baseline|report|suggestion|fix|diff)_schema_version"')
+_OWN_RECORD = regex(r'"(?:baseline|report|suggestion|fix|diff)_schema_version"')
 # What a run left behind records the machine that it ran on, and nobody edits it.
-_RUN_RECORD = re.compile(
+_RUN_RECORD = regex(
     r"(?i)(?:^|/)(?:wandb|mlruns|\.hydra|multirun|lightning_logs|runs|logs?|outputs|results|\.asv|cassettes)/"
     r"|(?:trainer_state|compile_commands|coverage|[-_.]lock)\.json\Z"
 )
-_CONTAINER_FILE = re.compile(r"(?i)devcontainer|\.gitpod")
-_CONTAINER_KEY = re.compile(r"(?i)container|remote|guest|mount_?path|^working_?dir$|^target$|^tmpfs$")
-_TEXT_KEY = re.compile(
+_CONTAINER_FILE = regex(r"(?i)devcontainer|\.gitpod")
+_CONTAINER_KEY = regex(r"(?i)container|remote|guest|mount_?path|^working_?dir$|^target$|^tmpfs$")
+_TEXT_KEY = regex(
     r"(?i)(?:.*[-_])?(?:description|help|comment|examples?|message|summary|title|notes?|doc|placeholder|body|label"
     r"|urls?|routes?|href|endpoint|link|redirect|permalink|pattern|regex)_?"
 )
 _STEP_KEYS = frozenset({"run", "script", "before_script", "after_script", "bash", "pwsh", "powershell"})
 _COMPOSE_HOST_KEYS = frozenset({"volumes", "source", "context", "build", "env_file", "device", "file"})
-_COMMAND_KEY = re.compile(r"(?i)cmd|command|args|opts|env|entry")
-_BEFORE_PATH = re.compile(r"(?:.*\n)*[ \t]*(?:\S*[:=,] ?/*|\S+:-)?[\"']?")
-_ENVIRONMENT = re.compile(r"(?m)^dependencies:[ \t]*\n(?:[ \t]*[-#].*\n|\n)*?[ \t]*- (?:python|pip)\b(?![-_])")
+_COMMAND_KEY = regex(r"(?i)cmd|command|args|opts|env|entry")
+_BEFORE_PATH = regex(r"(?:.*\n)*[ \t]*(?:\S*[:=,] ?/*|\S+:-)?[\"']?")
+_ENVIRONMENT = regex(r"(?m)^dependencies:[ \t]*\n(?:[ \t]*[-#].*\n|\n)*?[ \t]*- (?:python|pip)\b(?![-_])")
 _TARGET_KEYS = ("target", "_target_")
-_TARGET_HINT = re.compile(r"""target_?["']?\s*[:=]\s*["']?\w+\.\w""")
-_DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+")
-_SETTING_LINE = re.compile(r"""(?m)^[ \t-]*+["']?([\w.-]+)["']?[ \t]*[:=][ \t]*["']?((?:[^"'\n #]| (?!#|//))+)""")
+_TARGET_HINT = regex(r"""target_?["']?\s*[:=]\s*["']?\w+\.\w""")
+_DOTTED_NAME = regex(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+")
+_SETTING_LINE = regex(r"""(?m)^[ \t-]*+["']?([\w.-]+)["']?[ \t]*[:=][ \t]*["']?((?:[^"'\n #]| (?!#|//))+)""")
 
-_TOOL_CONFIG = re.compile(
+_TOOL_CONFIG = regex(
     r"(?:\.?mypy|pytest|tox|alembic)\.ini|(?:package|codemeta|\.zenodo)\.json|[^/]*\.toml"
     r"|\.?(?:mkdocs|codecov|dependabot|dvc|params|travis|appveyor|_config|_toc|gitpod|snapcraft)\.ya?ml"
 )
-_OWN_CONFIG = re.compile(
+_OWN_CONFIG = regex(
     r"(?:.*/)?(?:(?:conf|configs?|configurations?|cfgs?|settings)/.*|(?:[\w.-]*[-_.])?(?:config|settings|h?params))"
     r"\.(?:ya?ml|json)"
 )
-_NOT_FOR_PARSING = re.compile(r"template|tmpl|jinja|skeleton|snippet|invalid|broken|malformed|\bbad|\.vscode/|\.in\.")
-_TEMPLATE_SYNTAX = re.compile(r"\{\{|\{%|<%|\[%")
-_PLACEHOLDER = re.compile(r"\$[{(A-Za-z]|@\w+@|<[\w -]+>|%\(\w+\)s|\{\w+\}|\.\.\.")
-_JSON_COMMENT = re.compile(r"(?m)(?:^|\s)(?://|/\*|#)")
+_NOT_FOR_PARSING = regex(r"template|tmpl|jinja|skeleton|snippet|invalid|broken|malformed|\bbad|\.vscode/|\.in\.")
+_TEMPLATE_SYNTAX = regex(r"\{\{|\{%|<%|\[%")
+_PLACEHOLDER = regex(r"\$[{(A-Za-z]|@\w+@|<[\w -]+>|%\(\w+\)s|\{\w+\}|\.\.\.")
+_JSON_COMMENT = regex(r"(?m)(?:^|\s)(?://|/\*|#)")
 
 
 class _Value(NamedTuple):

@@ -10,6 +10,7 @@ from math import isfinite
 
 from reproof.model import paths
 from reproof.model.facts.reuse import FloatTuple, TopLevelNames
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.reuse import lexer
 
@@ -17,11 +18,11 @@ _LONGEST_TUPLE = 8
 _MOST_ROWS = 6
 
 # Drift is only told in a value with three digits of its own, and few files have one beside another number.
-_TRIGGER = re.compile(r"\.(?:\d\d|(?<=\d\d\.)\d)[\d_eE+-]*+(?:\s*+,\s*+(?:[-+.\d]|#)|(?<=\d{3})\s*+[\])])")
+_TRIGGER = regex(r"\.(?:\d\d|(?<=\d\d\.)\d)[\d_eE+-]*+(?:\s*+,\s*+(?:[-+.\d]|#)|(?<=\d{3})\s*+[\])])")
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-_TUPLE = re.compile(rf"[\[(](?<![\w\])].)\s*+({_NUMBER}(?:\s*+,\s*+{_NUMBER}){{1,{_LONGEST_TUPLE - 1}}})[\s,]*+[\])]")
-_BRACKET = re.compile(r"[][(){}]")
-_TOP_LEVEL_NAME = re.compile(r"\n(?:def|class|async def) +(\w+)")
+_TUPLE = regex(rf"[\[(](?<![\w\])].)\s*+({_NUMBER}(?:\s*+,\s*+{_NUMBER}){{1,{_LONGEST_TUPLE - 1}}})[\s,]*+[\])]")
+_BRACKET = regex(r"[][(){}]")
+_TOP_LEVEL_NAME = regex(r"\n(?:def|class|async def) +(\w+)")
 
 
 def read(source: Source) -> Iterator[FloatTuple | TopLevelNames]:

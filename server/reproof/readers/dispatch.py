@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
@@ -10,6 +9,7 @@ from importlib import import_module
 from reproof.model import limits, paths
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.common import Fact, Gap, ParseError
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.project.view import DEFAULT
 from reproof.syntax.tree import InvalidSyntaxError
@@ -55,7 +55,7 @@ _SUFFIXES = frozenset({"lock", "toml", "yml", "yaml", "txt", "in", "pip", "json"
     "sbatch",
 }
 """A name that fits a pattern has one of these, unless it is a Dockerfile's."""
-_PATTERN = re.compile("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
+_PATTERN = regex("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
 
 
 @lru_cache(maxsize=1 << 18)
@@ -101,6 +101,8 @@ def read(path: str, reader: str, data: bytes) -> tuple[Fact, ...]:
             facts.extend(import_module(f"reproof.readers.{name}").read(source))
         except Exception as error:
             failures |= dict.fromkeys(_failure(path, name, error))
+    # The trees point back at their source, and a scan does not stop to collect cycles.
+    source.parsed.clear()
     return (*facts, *failures)
 
 

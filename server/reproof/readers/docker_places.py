@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model.facts.code import BranchDownload, ContainerUser, MachinePath
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.syntax.addresses import branch_urls, machine_paths
 from reproof.syntax.dockerfile import instructions
 
-_DOWNLOADS = re.compile(r"\b(?:curl|wget)\s")
-_CHECKS = re.compile(r"\b(?:sha\d*|md5)sum\b")
+_DOWNLOADS = regex(r"\b(?:curl|wget)\s")
+_CHECKS = regex(r"\b(?:sha\d*|md5)sum\b")
 
 
 def read(source: Source) -> Iterator[Fact]:

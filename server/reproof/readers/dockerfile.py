@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.commands import Location, PathKind
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.readers import shell, templated
 from reproof.readers.jobs import Job
@@ -16,23 +17,23 @@ from reproof.readers.templated import Value
 from reproof.syntax.dockerfile import Instruction, instructions
 from reproof.syntax.shell import Statement, Token
 
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'|([^\s",\[\]]+(?:\[[^\]\s]*\]\S*)?)""")
-_PAIR = re.compile(r"""([A-Za-z_]\w*)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
-_FROM_FLAG = re.compile(r"""(?:--from=|[=,]from=)["']?([^\s,"']+)""")
-_BIND = re.compile(r"--mount=(?!\S*(?:from=|type=(?!bind)))\S+")
-_EXEC_FORM = re.compile(r'\[\s*".*"\s*\]')
+_WORD = regex(r""""([^"]*)"|'([^']*)'|([^\s",\[\]]+(?:\[[^\]\s]*\]\S*)?)""")
+_PAIR = regex(r"""([A-Za-z_]\w*)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_FROM_FLAG = regex(r"""(?:--from=|[=,]from=)["']?([^\s,"']+)""")
+_BIND = regex(r"--mount=(?!\S*(?:from=|type=(?!bind)))\S+")
+_EXEC_FORM = regex(r'\[\s*".*"\s*\]')
 # Images that are known to have no virtual environment, and not to set uv's variables.
-_PLAIN_IMAGE = re.compile(
+_PLAIN_IMAGE = regex(
     r"(?:.*/library/|docker\.io/|nvcr\.io/)?"
     r"(?:python|pypy|ubuntu|debian|alpine|fedora|centos|rockylinux|almalinux|amazonlinux|buildpack-deps|nvidia/cuda"
     r"|(?:.*/)?astral(?:-sh)?/uv)(?:[:@].*)?"
 )
 _COPIED_KINDS: dict[PathKind, re.Pattern[str]] = {
-    "requirements": re.compile(r"(?:.*/)?(?:[^/]*requirements[^/]*|requirements/[^/]*)\.txt"),
-    "environment": re.compile(r"(?:.*/)?(?:environment|conda)[^/]*\.ya?ml"),
-    "script": re.compile(r".*\.(?:py|sh)"),
+    "requirements": regex(r"(?:.*/)?(?:[^/]*requirements[^/]*|requirements/[^/]*)\.txt"),
+    "environment": regex(r"(?:.*/)?(?:environment|conda)[^/]*\.ya?ml"),
+    "script": regex(r".*\.(?:py|sh)"),
 }
-_PROJECT_FILE = re.compile(r"pyproject\.toml|setup\.py|Pipfile.*|pixi\.toml|\w+\.lock\*?")
+_PROJECT_FILE = regex(r"pyproject\.toml|setup\.py|Pipfile.*|pixi\.toml|\w+\.lock\*?")
 
 
 def read(source: Source) -> Iterator[Fact]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model import paths
 from reproof.model.facts.commands import Title
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.readers import docs_wording as wording
 from reproof.readers import supported_pythons
@@ -15,7 +15,7 @@ from reproof.readers.docs_commands import MAY_HAVE_COMMAND, read_commands
 from reproof.syntax import document
 from reproof.syntax.document import Block
 
-_OWN_LINK = re.compile(
+_OWN_LINK = regex(
     r"github(?:\.com)?/[\w.-]+/([\w.-]+)/(?:actions|workflows)/|(?:codecov\.io/gh|pypi/v)/(?:[\w-]+/)?([\w-]+)"
 )
 

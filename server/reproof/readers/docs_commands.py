@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from reproof.model import paths
 from reproof.model.facts.commands import PythonPromise
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.readers import docs_wording as wording
 from reproof.readers import shell
@@ -23,17 +24,17 @@ _HELPERS = r"git|gh|mkdir|cp|mv|ln|touch|cat|echo|wget|curl|tar|unzip|gdown|make
 _PREFIXES = r"(?:(?:[A-Z][A-Z_\d]*+=\S{0,200}+|sudo|nohup|time|xvfb-run) +(?:\\\n *)?){0,20}+"
 
 _COMMAND_START = r"[\n`$>!%;&](?:(?<!`)[ \t]*+)?(?:\(|then |do )?"
-MAY_HAVE_COMMAND = re.compile(rf"{_COMMAND_START}{_PREFIXES}(?:(?:{_PROGRAMS}) +[^\s=]|\./)")
+MAY_HAVE_COMMAND = regex(rf"{_COMMAND_START}{_PREFIXES}(?:(?:{_PROGRAMS}) +[^\s=]|\./)")
 """Most pages have no command, and are not parsed."""
 
-_COMMAND = re.compile(rf"(?<![\w-])\(?{_PREFIXES}(?:(?:{_PROGRAMS}|{_HELPERS}) +[^\s=(]|\.[/\\]\w)")
-_MENTION = re.compile(r"\.\S*(?<!\.sh)|\S+ +[<>=~v\d]+[ \d.,<>=+]*")
-_SHELL = re.compile(r"(?:ba|z|k|fi)?sh|shell(?:-?script)?|powershell|bat|cmd")
+_COMMAND = regex(rf"(?<![\w-])\(?{_PREFIXES}(?:(?:{_PROGRAMS}|{_HELPERS}) +[^\s=(]|\.[/\\]\w)")
+_MENTION = regex(r"\.\S*(?<!\.sh)|\S+ +[<>=~v\d]+[ \d.,<>=+]*")
+_SHELL = regex(r"(?:ba|z|k|fi)?sh|shell(?:-?script)?|powershell|bat|cmd")
 # Authors also label commands as Python, or as nothing.
-_MAY_BE_SHELL = re.compile(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
-_PYTHON_CODE = re.compile(r"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[:(])", re.M)
-_DECLARES_EXTRAS = re.compile(r"(?m)^ *\[[\w.-]*(?:optional-dependencies|dependency-groups|poetry\.(?:group|extras))")
-_FOLDER_COMMENT = re.compile(r"(?m)^ *# *(?:[Ii]n |[Ff]rom )?([\w./-]+)/ *$")
+_MAY_BE_SHELL = regex(r"|console|.*session|te?xt|none|plain.*|term.*|command.*|ps1?|pwsh|dos.*|batch|python3?|py")
+_PYTHON_CODE = regex(r"^(?:import \w|from [\w.]+ import |def \w+\(|class \w+[:(])", re.M)
+_DECLARES_EXTRAS = regex(r"(?m)^ *\[[\w.-]*(?:optional-dependencies|dependency-groups|poetry\.(?:group|extras))")
+_FOLDER_COMMENT = regex(r"(?m)^ *# *(?:[Ii]n |[Ff]rom )?([\w./-]+)/ *$")
 _MOST_FOLDERS = 8
 _LONGEST_MARKUP = 2000
 
@@ -101,7 +102,8 @@ class _Page:
         self.lead, self.lead_links_away = text, wording.links_to_repository(markup)
         literals = {text[start:end].strip("/") for start, end in block.literals}
         self.session.provided.update(wording.left_to_the_reader(text, literals))
-        self.name_folders((*wording.folders_named(text), *wording.folders_linked(markup)))
+        if folders := (*wording.folders_named(text), *wording.folders_linked(markup)):
+            self.name_folders(folders)
         if wording.unpacks(text):
             self.session.follows = "unpacking"
         for start, end in block.literals:

@@ -7,62 +7,67 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from reproof.model import paths
+from reproof.model.patterns import regex
 
 _RECORDS = r"change[-_ ]?logs?|changes|history|release[-_ ]?notes?|releases|news|blog|deprecated|archived?|legacy"
 _TRANSITIONS = r"what[’']?s[-_ ]?new|migrat(?:ion|ing)|upgrading"
-_HISTORY_PATH = re.compile(rf"(?i)(?<![a-z])(?:{_RECORDS}|{_TRANSITIONS})(?![a-z])")
-_HISTORY_HEADING = re.compile(
+_HISTORY_PATH = regex(rf"(?i)(?<![a-z])(?:{_RECORDS}|{_TRANSITIONS})(?![a-z])")
+_HISTORY_HEADING = regex(
     rf"(?i)\W*(?:(?:recent|latest|version|release|project|breaking) )?(?:{_RECORDS}|updates?)\W*$"
     rf"|\W*(?:{_TRANSITIONS}|changes in|(?:version |release |v)\d+\.\d|\d+\.\d+(?:\.\d+)?\W*(?:$|20\d\d))"
 )
-_INSTALLING = re.compile(
+_INSTALLING = regex(
     r"(?i)install|set[- ]?up|get(?:ting)?[-_ ]started|quick[- ]?start|requirements|dependenc|prerequisite|environment"
 )
-_OTHER_TASK = re.compile(
+_OTHER_TASK = regex(
     r"(?i)develop|contribut|test|\bdoc|optional|extra|troubleshoot|faq|issue|problem|example|benchmark|demo|plugin"
     r"|integrat|advanced|notebook|evaluat|deploy|release"
 )
-_INSTALLS_PROJECT = re.compile(r"install (?:-e )?[\"']?\.|install -r |env create|(?:uv sync|poetry install)\b")
-_INTRODUCES_INSTALL = re.compile(r"(?i)install (?:\w+ ){0,2}(?:dependenc|requirement|required|following)")
-_OPTION = re.compile(
+_INSTALLS_PROJECT = regex(r"install (?:-e )?[\"']?\.|install -r |env create|(?:uv sync|poetry install)\b")
+_INTRODUCES_INSTALL = regex(r"(?i)install (?:\w+ ){0,2}(?:dependenc|requirement|required|following)")
+_OPTION = regex(
     r"(?i)\bif\b|\bextras?\b|to enable|recommend|\b(?:may|might|can also|could)\b|alternativ|\bonly\b"
     r"|^(?:for|to (?:use|run|build|get|speed))\b(?! (?:this|the (?:code|project|package)|it)\b)"
     r"|\bfor [\w -]+ support|in case|otherwise"
 )
-_FOR_A_FEATURE = re.compile(r"(?i)(?:to use|to enable|for) [\w -]{1,60} support\b")
-_WISH = re.compile(r"(?i)optional|\bif you(?: would like|[’']d like| want| wish| plan| prefer)")
-_FEATURE = re.compile(r"\s*(?:\$ )?pip3? install (?:-e )?[\"']?[\w.-]+\[(?!dev|test|all|full)[\w-]+\]")
-_READERS_PROJECT = re.compile(
+_FOR_A_FEATURE = regex(r"(?i)(?:to use|to enable|for) [\w -]{1,60} support\b")
+_WISH = regex(r"(?i)optional|\bif you(?: would like|[’']d like| want| wish| plan| prefer)")
+_FEATURE = regex(r"\s*(?:\$ )?pip3? install (?:-e )?[\"']?[\w.-]+\[(?!dev|test|all|full)[\w-]+\]")
+_READERS_PROJECT = regex(
     r"(?i)\byour (?:own |existing |new |python )?(?:project|app|application|script|code|package|module|program|plugin"
     r"|librar|repo)|\bsuppose\b|\bimagine\b|let[’']s say"
 )
-_THIS_REPOSITORY = re.compile(r"(?i)\b(?:clon\w+|download|fork) (?:this|our) (?:git(?:hub)? )?(?:repo|project|code)")
-_WARNING_BEFORE = re.compile(
+_THIS_REPOSITORY = regex(r"(?i)\b(?:clon\w+|download|fork) (?:this|our) (?:git(?:hub)? )?(?:repo|project|code)")
+_WARNING_BEFORE = regex(
     r"(?i)\b(?:(?:do not|don[’']t|never|no longer|avoid|instead of|rather than)(?: (?:need to )?(?:run|us|call|do)\w*)?"
     r"|download (?:the|this|that) (?:script|installer),? (?:and|then) (?:run|execute) it ?\(?"
     r"|(?:used to|previously|formerly)(?: \w+){0,3})(?: this)?:? ?$"
 )
-_WARNING_AFTER = re.compile(r" (?:(?:is|was|has been) (?:now )?(?:gone|removed|replaced|renamed|deprecated)|no longer)")
-_CLONING = re.compile(r"(?i)\b(?:clon(?:e|ed|ing)|download\w*|check(?:ed)? out)\b")
-_FIRST_FOLDER = re.compile(r"\s*(?:\$ )?cd ([\w.-]+)")
-_UNPACKING = re.compile(r"(?i)\b(?:unzip|unpack|untar|decompress|extract (?:it|them|the (?:archive|zip|tar|files)))")
+_WARNING_AFTER = regex(r" (?:(?:is|was|has been) (?:now )?(?:gone|removed|replaced|renamed|deprecated)|no longer)")
+_CLONING = regex(r"(?i)\b(?:clon(?:e|ed|ing)|download\w*|check(?:ed)? out)\b")
+_FIRST_FOLDER = regex(r"\s*(?:\$ )?cd ([\w.-]+)")
+_UNPACKING_STEMS = ("unz", "unp", "untar", "decomp", "extract")
+_UNPACKING = regex(r"(?i)\b(?:unzip|unpack|untar|decompress|extract (?:it|them|the (?:archive|zip|tar|files)))")
 
 _NAME = r"([\w./-]*\w)"
 _FILLER = r"(?:(?:an?|the|your|own|new|empty|simple|python|yaml|config\w*|file|script|folder|directory) )"
-_LEFT_TO_READER = re.compile(
+_LEFT_TO_READER = regex(
     rf"(?i)\b(?:(?:creat|writ|mak|generat|produc)(?:es?|ing)|download|add|your|named|called) {_FILLER}*"
     rf"(?:named |called )?{_NAME}"
     rf"|\b(?:sav|past|put|cop[yi]|writ|stor|renam|plac|download)\w* (?:\S+ ){{0,8}}?(?:as|to|in|into) {_FILLER}*{_NAME}"
 )
-_FILE_NAME = re.compile(r"[\w-]+\.[a-z]{1,5}\b")
-_FOLDER = re.compile(
+# Prose in lower case must have this for the pattern above to match, and this is many times faster.
+_MAY_LEAVE = regex(r"creat|writ|mak|generat|produc|download|add |your |named |called |sav|past|put|cop|stor|renam|plac")
+_FILE_NAME = regex(r"[\w-]+\.[a-z]{1,5}\b")
+_FOLDER = regex(
     r"(?<![\w./-])([\w./-]++) (?:sub-?)?(?:director|folder|dir\b)"
     rf"|(?:directory|folder) {_NAME}|\b(?:[Ii]n|[Ff]rom) (?:the )?([\w.-]+/[\w./-]*)"
     rf"|\b(?:[Ii]nside|[Uu]nder|[Ww]ithin|(?i:go|navigate|change|move|switch|cd) (?:in)?to) (?:the )?{_NAME}"
 )
-_DOWNLOAD = re.compile(r"://[^\s)>\"']{0,500}+(?<=\.(?:py|sh))")
-_REPOSITORY_LINK = re.compile(r"github\.com/[\w.-]+/[\w.-]+/?(?:[#)>]|$)")
-_FILE_LINK = re.compile(r"/(?:blob|tree)/[\w.-]+/([\w./-]+)")
+_MAY_NAME_FOLDER = regex(r"dir|folder|/|inside |under |within |go (?:in)?to |(?:ate|nge|ove|tch|cd) (?:in)?to ")
+_DOWNLOAD = regex(r"://[^\s)>\"']{0,500}+(?<=\.(?:py|sh))")
+_REPOSITORY_LINK = regex(r"github\.com/[\w.-]+/[\w.-]+/?(?:[#)>]|$)")
+_FILE_LINK = regex(r"/(?:blob|tree)/[\w.-]+/([\w./-]+)")
 _LEAD = 400
 
 
@@ -119,15 +124,12 @@ def says_to_clone(prose: str) -> bool:
 
 
 def unpacks(prose: str) -> bool:
-    folded = prose.lower()
-    return any(word in folded for word in ("unz", "unp", "untar", "decomp", "extract")) and bool(
-        _UNPACKING.search(prose)
-    )
+    return any(map(prose.lower().__contains__, _UNPACKING_STEMS)) and _UNPACKING.search(prose) is not None
 
 
 def left_to_the_reader(prose: str, literals: Collection[str]) -> Iterator[str]:
     """The files and folders that prose tells the reader to make or fetch."""
-    for found in _LEFT_TO_READER.finditer(prose):
+    for found in _LEFT_TO_READER.finditer(prose) if _MAY_LEAVE.search(prose.lower()) else ():
         name = found[found.lastindex or 0]
         is_called_folder = re.search("folder|director", prose[found.start() : found.end() + 10])
         if "." in name or "/" in name or name in literals or is_called_folder:
@@ -155,5 +157,5 @@ def names_of_listing(lead: str, code: str) -> list[str]:
 
 
 def folders_named(prose: str) -> Iterator[str]:
-    for found in _FOLDER.finditer(prose):
+    for found in _FOLDER.finditer(prose) if _MAY_NAME_FOLDER.search(prose.lower()) else ():
         yield found[found.lastindex or 0]

@@ -7,15 +7,16 @@ import zlib
 from collections.abc import Iterator
 
 from reproof.model.facts.reuse import Constant, FunctionConstants
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span, Text
 from reproof.reuse import lexer, statements
 from reproof.reuse.fingerprints import digest_of
 from reproof.reuse.normal_form import form_of
 from reproof.reuse.parentheses import ends_a_value
 
-_CONSTANT = re.compile(r'["\d]|(?:True|False|None)\Z')
+_CONSTANT = regex(r'["\d]|(?:True|False|None)\Z')
 # A string such as "bilinear" chooses what the code does. A message or a path may differ without changing a result.
-_OPTION = re.compile(r'"[A-Za-z][\w-]{0,30}')
+_OPTION = regex(r'"[A-Za-z][\w-]{0,30}')
 
 
 def read(source: Source) -> Iterator[FunctionConstants]:

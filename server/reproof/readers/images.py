@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model.facts.ci import ImageUse
+from reproof.model.patterns import regex
 from reproof.model.text import Span
 from reproof.readers.templated import Value
 
-_REFERENCE = re.compile(r"(?P<name>(?:[\w.-]+(?::\d+)?/)?[\w./-]+)(?::(?P<tag>\w[\w.-]*))?(?P<digest>@\w+:\w+)?")
-_PYTHON_IMAGE = re.compile(
+_REFERENCE = regex(r"(?P<name>(?:[\w.-]+(?::\d+)?/)?[\w./-]+)(?::(?P<tag>\w[\w.-]*))?(?P<digest>@\w+:\w+)?")
+_PYTHON_IMAGE = regex(
     r"(?:(?:.*/)?(?:library|cimg|circleci|docker\.io|bitnami)/)?(?:python|pypy):(\d\.\d+(?:\.\d+)?)(?![\d.])"
     r"|.*devcontainers/python:(?:\d-)?(\d\.\d+)|.*astral(?:-sh)?/uv:(?:[\d.]+-)?python(\d\.\d+)"
 )

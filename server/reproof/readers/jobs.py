@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from reproof.model.facts.common import Fact
 from reproof.model.facts.versions import PythonPin
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.readers import images, shell
 from reproof.readers.templated import Value
 from reproof.syntax.shell import Token
 from reproof.syntax.tree import Node
 
-_VERSION = re.compile(r"[^\s,]+")
-_VARIABLE = re.compile(r"[$<>{}]")
+_VERSION = regex(r"[^\s,]+")
+_VARIABLE = regex(r"[$<>{}]")
 
 
 class _Choice(NamedTuple):

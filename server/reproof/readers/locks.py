@@ -10,6 +10,7 @@ from reproof.model import paths
 from reproof.model.errors import UnreadableError
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import UNKNOWN, Lock, LockedProject, LockedRequirement
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span, Text
 from reproof.readers.saved_form import rejected_toml
 from reproof.syntax.requirement import NAME, link_of, normal_extras, normal_name
@@ -17,7 +18,7 @@ from reproof.syntax.requirement import NAME, link_of, normal_extras, normal_name
 Table = dict[str, Any]
 Commit = tuple[str, str, str, str]
 
-_FILE_ENTRY = re.compile(r'\n(?:    \{ ?(?:url|file) = "[^\n]*\},|sdist = \{ url = "[^\n]*\})(?=\n)')
+_FILE_ENTRY = regex(r'\n(?:    \{ ?(?:url|file) = "[^\n]*\},|sdist = \{ url = "[^\n]*\})(?=\n)')
 _EXTRA = r"extra == '([^']*)'"
 
 

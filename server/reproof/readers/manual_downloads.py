@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 
 from reproof.model.facts.code import Outputs
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.readers.code.mentions import file_words
 
-_DOWNLOADING = re.compile(r"(?i)\b(?:download|wget\b|curl\b)")
+_DOWNLOADING = regex(r"(?i)\b(?:download|wget\b|curl\b)")
 # The layout of what was fetched often follows in a block of its own.
 _PARAGRAPHS_AFTER = 1
 

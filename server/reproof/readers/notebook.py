@@ -8,14 +8,15 @@ from itertools import pairwise
 
 from reproof.model.facts.code import CellsOutOfOrder
 from reproof.model.facts.common import Fact, Gap
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span
 from reproof.readers.code.analysis import analyse
 from reproof.readers.code.cells import JoinedCells
 from reproof.syntax.notebook import Cell, code_cells
 
-_WRITES_FILE = re.compile(r"\s*%%(?:writefile|file)[ \t]+(?:-\w+[ \t]+)?(\S+)")
-_CHANGES_FOLDER = re.compile(r"^[ \t]*%?(?:cd|pushd)[ \t]+[^\s=]", re.M)
-_FIRST_LINE = re.compile(r"\S(?:.*\S)?")
+_WRITES_FILE = regex(r"\s*%%(?:writefile|file)[ \t]+(?:-\w+[ \t]+)?(\S+)")
+_CHANGES_FOLDER = regex(r"^[ \t]*%?(?:cd|pushd)[ \t]+[^\s=]", re.M)
+_FIRST_LINE = regex(r"\S(?:.*\S)?")
 
 
 def read(source: Source) -> Iterator[Fact]:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.readers.jobs import Job
 from reproof.readers.templated import expand_nodes
 from reproof.syntax import shapes, yaml
 from reproof.syntax.tree import ABSENT, Node
 
-_GITLAB_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+_GITLAB_VARIABLE = regex(r"\$\{(\w+)\}|\$(\w+)")
 _GITLAB_KEYWORDS = frozenset({"default", "include", "stages", "variables", "workflow", "image", "services", "cache"})
-_CIRCLE_PARAMETER = re.compile(r"<< *(?:pipeline\.)?parameters\.([\w-]+) *>>")
-_AZURE_VARIABLE = re.compile(r"\$\(([\w.-]+)\)|\$\{\{ *(?:variables|parameters)\.([\w.-]+) *\}\}")
+_CIRCLE_PARAMETER = regex(r"<< *(?:pipeline\.)?parameters\.([\w-]+) *>>")
+_AZURE_VARIABLE = regex(r"\$\(([\w.-]+)\)|\$\{\{ *(?:variables|parameters)\.([\w.-]+) *\}\}")
 _MOST_PARENTS = 32
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import Index, InvalidRequirement, Manager
 from reproof.model.facts.versions import PythonRange
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span
 from reproof.readers.declarations import RUNTIME, Section, entry_span, table_link
 from reproof.readers.saved_form import rejected_toml
@@ -16,7 +17,7 @@ from reproof.syntax.requirement import all_of, link_of, normal_extras, normal_na
 from reproof.syntax.tree import Node
 
 _SETTINGS = ("source", "requires", "scripts", "pipenv", "pipfile", "build-system")
-_MARKER_KEY = re.compile(r"os_name|sys_platform|platform_\w+|python_(?:full_)?version|implementation_\w+")
+_MARKER_KEY = regex(r"os_name|sys_platform|platform_\w+|python_(?:full_)?version|implementation_\w+")
 
 
 def read(source: Source) -> Iterator[Fact]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from reproof.model.facts.claims import Family
+from reproof.model.patterns import regex
 
 Setting = Literal["front page", "the whole", "a detail", "one function"]
 """What the page and the heading above a sentence are about."""
@@ -51,77 +52,91 @@ _ACROSS_RUNS = (
     r"from (?:one )?run to (?:run|the next|another)|run-to-run|(?:across|between|among|over|in|on) "
     r"(?:\w+ ){0,2}?(?:runs|executions|invocations|reruns)|(?:every|each) (?:single )?(?:run|execution|invocation)"
 )
-_AGAIN = re.compile(
+_AGAIN = regex(
     rf"{_ACROSS_RUNS}|\b(?:always|twice|(?:every|each) time|re-?run\w*|run\w*(?: \w+){{1,3}} again|two runs|all runs"
     r"|repeated (?:runs|calls|\w+ions)|how (?:often|many times)|seed\w*"
     r"|(?:same|identical|equal|given|fixed) (?:\w+ )?(?:inputs?|arguments|config\w*|options|parameters|settings|"
     r"command))\b"
 )
 
-_PREDICATE = re.compile(rf"\b{_IS} {_VERY}{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}")
-_MAKES = re.compile(rf"\b(?:makes|keeps) (?:[\w'-]+ ){{0,3}}{_OUTPUT} {_VERY}{_QUALITY}")
-_OFFER = re.compile(
+_PREDICATE = regex(rf"\b{_IS} {_VERY}{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}")
+_MAKES = regex(rf"\b(?:makes|keeps) (?:[\w'-]+ ){{0,3}}{_OUTPUT} {_VERY}{_QUALITY}")
+_OFFER = regex(
     rf"\b{_GIVES} (?:you |an? |the )*{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? (?:and )?[\w-]+){{0,2}}? {_OUTPUT}\b"
 )
-_FEATURE = re.compile(
+_FEATURE = regex(
     rf"(?:^|: | - |\bwith )(?:an? )?{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}"
     rf"(?:(?:,? (?:and )?[\w-]+){{0,2}}? (?:{_OUTPUT}|{_SOFTWARE})\b{_PHRASE_ENDS}"
     r"| by (?:design|default|construction)| (?:given|via|with|across|from|for)\b|(?: and \w+)?(?:[.!]?$|:| -))"
 )
-_SELF_PORTRAIT = re.compile(rf"\bis an? {_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? [\w-]+){{0,3}}? {_SOFTWARE}\b")
-_NOUN_OFFER = re.compile(
+_SELF_PORTRAIT = regex(rf"\bis an? {_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? [\w-]+){{0,3}}? {_SOFTWARE}\b")
+_NOUN_OFFER = regex(
     rf"\b(?:gives? you|(?:guarantee|ensure|provide|offer|deliver|promise|achieve)s|(?:we|you) (?:guarantee|get|ensure))"
     rf" (?:[\w%-]+,? ){{0,3}}?{_NOUN}"
 )
-_NOUN_GUARANTEED = re.compile(
+_NOUN_GUARANTEED = regex(
     rf"{_NOUN}(?: (?!not|never|isn't|cannot)[\w-]+){{0,4}} (?:is )?{_VERY}(?:guaranteed|ensured|assured|built[- ]in)"
 )
-_NOUN_FEATURE = re.compile(
+_NOUN_FEATURE = regex(
     rf"^(?:(?:full|local|exact|complete|total|strict|perfect|guaranteed|built-in|bit\S+|run-to-run) {_NOUN}"
     r"(?:[.!]?$|:| (?:via|through|by|with|across|given|from)\b)"
     r"|(?P<other>determinism|reproducibility) (?:via|through|by (?:design|default|seed\w*)|across|given)\b)"
 )
-_ADVERB = re.compile(r"(?<![\w-])(?P<word>deterministically|reproducibly)\b")
-_SAME_OUTPUT = re.compile(
+_ADVERB = regex(r"(?<![\w-])(?P<word>deterministically|reproducibly)\b")
+_SAME_OUTPUT = regex(
     rf"\b{_GIVES}(?: (?!(?:in|into|to|on|with|from|at|under) )\w+){{0,2}} {_VERY}(?:the )?(?:exact |very )?{_SAME} "
     rf"(?:[\w-]+ ){{0,2}}?{_OUTPUT}\b"
     rf"|\b(?:same|identical) (?:\w+ ){{0,3}}?(?:inputs?|seed\w*)(?: in)?\W+(?:means |the )*"
     rf"(?P<other>same|identical) {_OUTPUT}\b"
     rf"|^(?P<first>same|identical) {_OUTPUT}\b"
 )
-_IS_SAME = re.compile(rf"\b{_IS} {_VERY}(?:the )?{_SAME}(?=[.,;:!]|$| (?:on|in|for|from|across|between|every|each|"
+_IS_SAME = regex(rf"\b{_IS} {_VERY}(?:the )?{_SAME}(?=[.,;:!]|$| (?:on|in|for|from|across|between|every|each|"
                       r"given|when\w*|if|no matter|regardless|byte|bit)\b)")  # fmt: skip
-_STEADY = re.compile(
+_STEADY = regex(
     r"\b(?:(?:never|(?:does|do|will) ?n[o']t|won't) (?:changes?|var(?:y|ies)|differs?)"
     rf"|{_IS} {_VERY}(?:stable|consistent|unchanged)) (?P<word>{_ACROSS_RUNS})"
 )
 
-_REPRODUCED = re.compile(
+_REPRODUCED = regex(
     rf"\b(?:(?:every|each|any) run|{_OUTPUT}) can be (?=exactly reproduced|reproduced (?:exactly|bit|byte))"
     r"(?:exactly )?(?P<word>reproduced)"
 )
 
-_SUBJECT = re.compile(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
-_HEAD_NOUN = re.compile(rf"{_SUBJECT.pattern}(?= *$| (?:of|from|in|for|and|it|we|that|which|\w+ed|x+|itself)\b)")
-_NAME = re.compile(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
-_CLAUSE_START = re.compile(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
-_TECHNICAL = re.compile(
+# A shape takes milliseconds to compile, so it is tried only on a sentence that has these parts of it.
+_PARTS = {
+    _PREDICATE: (_QUALITY, rf"\b{_IS} "),
+    _MAKES: (_QUALITY, "makes|keeps"),
+    _OFFER: (_QUALITY, rf"\b{_GIVES} "),
+    _FEATURE: (_QUALITY,),
+    _SELF_PORTRAIT: (_QUALITY, "is an? "),
+    _NOUN_OFFER: (_NOUN,),
+    _NOUN_GUARANTEED: (_NOUN, "guaranteed|sured|built"),
+    _NOUN_FEATURE: (_NOUN,),
+    _SAME_OUTPUT: (_SAME,),
+    _IS_SAME: (_SAME, rf"\b{_IS} "),
+    _STEADY: ("change|var|differ|stable|consistent", "run|execution|invocation"),
+    _REPRODUCED: ("reproduced",),
+}
+
+_SUBJECT = regex(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
+_HEAD_NOUN = regex(rf"{_SUBJECT.pattern}(?= *$| (?:of|from|in|for|and|it|we|that|which|\w+ed|x+|itself)\b)")
+_NAME = regex(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
+_CLAUSE_START = regex(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
+_TECHNICAL = regex(
     r"\b(?:polic(?:y|ies)|automat(?:on|a)|finite|actors?|gradients?|environments?|dynamics|transitions?|turing|"
     r"grammars?|chaos|annealing|wallets?|encryption|equations?|trends?|mdps?|games?|rewards?|research|science|"
     r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies)|"
     r"install\w*|lock ?files?|dependenc\w+|deploy\w*|containers?|set-?ups?|call(?:x+|(?= is)))\b"
 )
-_DENIAL = re.compile(
+_DENIAL = regex(
     r"\b(?:not|never|no|none|nothing|neither|nor|cannot|without|hardly|rarely|less|more|unless|whether|if|"
     r"may|might|could|would|should|must|needs?|aims?|tr(?:y|ies)|hopes?|wants?|plans?|planned|goal|assum\w+|"
     r"requires?|expects?|checks?|verif\w+|tests?|helps?|used to|mostly|almost|nearly|usually)\b|n't\b"
 )
-_CONDITION = re.compile(
-    r"^(?:if|when|once|as long as|provided)\b[^,]*\b(?:seed\w*|same|twice|again)\b[^,]*?(?:,|then )"
-)
+_CONDITION = regex(r"^(?:if|when|once|as long as|provided)\b[^,]*\b(?:seed\w*|same|twice|again)\b[^,]*?(?:,|then )")
 # "Pass a seed and the output repeats" is a condition, though it starts like advice.
-_INSTRUCTION = re.compile(r"^(?:set|pass|use|fix|give it|supply) (?:\w+ ){0,2}seed\w*(?: \w+)?,? and ")
-_ADVICE = re.compile(
+_INSTRUCTION = regex(r"^(?:set|pass|use|fix|give it|supply) (?:\w+ ){0,2}seed\w*(?: \w+)?,? and ")
+_ADVICE = regex(
     r"(?:^|[,:;] )(?:please |always |then |just )?(?:set|use|pass|add|make sure|ensure|remember|consider|call|enable|"
     r"pin|fix|specify|include|attach|provide|supply|keep|avoid|try|see|read|check|write|install|sort|seed (?:the|your)|"
     r"make|be sure|prefer|disable|turn|learn|submit|create)\b"
@@ -129,7 +144,7 @@ _ADVICE = re.compile(
     r"|\byou (?:should|must|need|can|may)\b|\brecommend|\bhow to\b|\bto-?do\b|^\[ \]|\bup to you\b"
     r"|\byour (?:own )?(?:code|function|script|callback|test)s?\b"
 )
-_OTHER_TOPIC = re.compile(
+_OTHER_TOPIC = regex(
     r"\b(?:papers?|publications?|published|bug reports?|issues?|minimal|maintainers|pull requests?)\b"
     r"|\b(?:same|identical)(?: \w+){0,2} (?:as|to|with)\b"
     r"(?! (?:before|long|the (?:same|last|first|previous)|an? \w* ?seed))"
@@ -142,8 +157,8 @@ _OTHER_TOPIC = re.compile(
     r"versions|approaches|backends|functions|calls|commands|lines))\b"
 )
 # Deep in a manual, a sentence that leans on its neighbours or draws a conclusion explains one feature.
-_LEANS = re.compile(rf"\b(?:th(?:is|ese|ose)(?! {_SOFTWARE}\b)|can|now|here|above|below|following|call)\b|\bx{{2,}}\b")
-_CONCLUDES = re.compile(r"\b(?:so|therefore|thus|hence|because|since|which|that|then|it|they|also)\b")
+_LEANS = regex(rf"\b(?:th(?:is|ese|ose)(?! {_SOFTWARE}\b)|can|now|here|above|below|following|call)\b|\bx{{2,}}\b")
+_CONCLUDES = regex(r"\b(?:so|therefore|thus|hence|because|since|which|that|then|it|they|also)\b")
 
 
 def promise_in(sentence: str, setting: Setting) -> Family | None:
@@ -153,11 +168,11 @@ def promise_in(sentence: str, setting: Setting) -> Family | None:
     text = re.sub(r"[–—]|--+ |-> |=> |→", " - ", sentence.lower().replace("’", "'"))
     text = " ".join(re.sub(r"^[^\w\[]+|[*_]", "", text).split())
     text = _INSTRUCTION.sub("with a seed, ", text)
-    if _ADVICE.search(text) or _OTHER_TOPIC.search(text):
-        return None
     for found in _shapes(text, setting == "front page"):
+        if _ADVICE.search(text) or _OTHER_TOPIC.search(text):
+            return None
         word = found.lastgroup or 0
-        start = found.start() if found.re is _STEADY else found.start(word)
+        start = found.start() if found.re.pattern == _STEADY.pattern else found.start(word)
         if not (_is_taken_back(text, start, found.end()) or _is_about_a_part(text, start, setting)):
             return _family_of(found[word])
     return None
@@ -172,23 +187,28 @@ def _is_about_a_part(text: str, start: int, setting: Setting) -> bool:
 
 def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
     speaks_of_reruns = _AGAIN.search(text) is not None
-    for found in _PREDICATE.finditer(text):
+    for found in _matches(text, _PREDICATE):
         subject = _CLAUSE_START.sub("", text[: found.start()], count=1) or text[: found.start()]
         is_named = is_front_page and (
             not subject or _NAME.fullmatch(subject) or subject.startswith(("the ", "all ", "it "))
         )
         if (_SUBJECT if is_front_page else _HEAD_NOUN).search(subject) or is_named or speaks_of_reruns:
             yield found
-    for shape in (_OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY, _REPRODUCED):
-        yield from shape.finditer(text)
+    yield from _matches(text, _OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY, _REPRODUCED)
     if is_front_page or speaks_of_reruns:
-        for shape in (_FEATURE, _SELF_PORTRAIT):
-            yield from shape.finditer(text)
-    if is_front_page or (speaks_of_reruns and _SUBJECT.search(text)):
-        yield from _ADVERB.finditer(text)
+        yield from _matches(text, _FEATURE, _SELF_PORTRAIT)
+    yield from (
+        found for found in _ADVERB.finditer(text) if is_front_page or (speaks_of_reruns and _SUBJECT.search(text))
+    )
     if speaks_of_reruns:
-        yield from _SAME_OUTPUT.finditer(text)
-        yield from (found for found in _IS_SAME.finditer(text) if _SUBJECT.search(text, 0, found.start()))
+        yield from _matches(text, _SAME_OUTPUT)
+        yield from (found for found in _matches(text, _IS_SAME) if _SUBJECT.search(text, 0, found.start()))
+
+
+def _matches(text: str, *shapes: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    for shape in shapes:
+        if all(re.search(part, text) for part in _PARTS[shape]):
+            yield from shape.finditer(text)
 
 
 def _is_taken_back(text: str, start: int, end: int) -> bool:

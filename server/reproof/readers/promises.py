@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from reproof.model import paths
 from reproof.model.facts.claims import Claim
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.syntax.blocks import Block
 
@@ -33,17 +34,17 @@ _SIGNS = {
     r"(?:\w+ ){0,2}run",
 }
 _NEAR = 100
-_NOT_THE_MANUAL = re.compile(
+_NOT_THE_MANUAL = regex(
     r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo|migrat|upgrad|develop|"
     r"tutorial|gallery|(?<![a-z])(?:[a-z]{1,2}eps?|rfcs?|adrs?)[-_]?\d"
 )
-_ABOUT_THE_WHOLE = re.compile(r"(?i)guarantee|promise|reproducib|repeatab|determinis|overview|introduction|features")
-_NAMES_CODE = re.compile(r"\w\(|[a-z]_[a-z]")
-_CONDITION = re.compile(r"(?i)seed|random_state|--(?:determin|reproduc|repeat)")
-_UNSETTLED = re.compile(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
+_ABOUT_THE_WHOLE = regex(r"(?i)guarantee|promise|reproducib|repeatab|determinis|overview|introduction|features")
+_NAMES_CODE = regex(r"\w\(|[a-z]_[a-z]")
+_CONDITION = regex(r"(?i)seed|random_state|--(?:determin|reproduc|repeat)")
+_UNSETTLED = regex(r"(?i)\b(?:to-?do|roadmap|planned|future|wish ?list|non-goals?|change ?log|contributing)\b")
 # Words quoted within a sentence are mentioned, not said.
-_QUOTATION = re.compile(r'(?<=[\w,] )["“]\w[^"“”]{0,200}(?<![.!?])["”]')
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
+_QUOTATION = regex(r'(?<=[\w,] )["“]\w[^"“”]{0,200}(?<![.!?])["”]')
+_SENTENCE_END = regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bal)(?<!\bcf)[.!?]+[\"')\]”’]*(?=\s|\Z)")
 
 
 def read(source: Source) -> Iterator[Claim]:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model import paths
 from reproof.model.facts.code import Outputs
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.readers.code.mentions import as_pattern, file_words
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".toml", ".json", ".ini", ".cfg")
-_COMMENT = re.compile(r"(?m)^\s*+#.*")
-_OUTPUT_SETTING = re.compile(
+_COMMENT = regex(r"(?m)^\s*+#.*")
+_OUTPUT_SETTING = regex(
     r"(?i)(?:out|save|dest|writ|result|cache|export|log|ckpt|checkpoint|version|url|cmd|command)[\w-]{0,40}\W?\s?[:=](.*)"
 )
-_LISTED_PATH = re.compile(r"(?m)^[ \t]*+- (?:path: )?([\w./${}-]+):?$")
+_LISTED_PATH = regex(r"(?m)^[ \t]*+- (?:path: )?([\w./${}-]+):?$")
 
 
 def read(source: Source) -> Iterator[Outputs]:

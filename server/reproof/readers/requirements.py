@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.common import Fact, ParseError
 from reproof.model.facts.dependencies import Dependency, Include, Index, InvalidRequirement, Kind, RequirementsFile
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span, Text
 from reproof.readers.conda_packages import declare_conda
 from reproof.readers.declarations import Repeats, Section, declare, stripped
@@ -28,9 +29,9 @@ _SHORT_OPTIONS = {
     "-f": "--find-links",
     "-C": "--config-settings",
 }
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-_LINE = re.compile("[^\n\v\f\x1c-\x1e\x85\u2028\u2029]*")
-_PLACEHOLDER = re.compile(r"\$\{\w+\}|\{\{|\{%|@\w+@")
+_WORD = regex(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_LINE = regex("[^\n\v\f\x1c-\x1e\x85\u2028\u2029]*")
+_PLACEHOLDER = regex(r"\$\{\w+\}|\{\{|\{%|@\w+@")
 _COMPILED = r"(?im)^#.*(?:(?:auto-?)?generated (?:by|from|with|via)|pip-compile|uv export|pip freeze)|^\s*# via\b"
 _CONDA_LIST = r"(?m)^(?:#.*conda (?:create|install).*--file|# packages in environment at|@EXPLICIT)"
 _NOT_FOR_PIP = frozenset(

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 from reproof.syntax import python
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _SEQUENCES = ("list", "tuple", "set")
 _COPIES = ("list", "tuple", "set", "sorted")
-_LIST_FILE = re.compile(r"[\w./-]*\.(?:txt|in|pip)")
+_LIST_FILE = regex(r"[\w./-]*\.(?:txt|in|pip)")
 # Constants that each use the one before twice would otherwise take exponential time.
 _STEPS = 20_000
 

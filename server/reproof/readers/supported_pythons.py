@@ -6,26 +6,27 @@ import re
 from collections.abc import Iterator
 
 from reproof.model.facts.commands import PythonPromise
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 from reproof.syntax.document import Block
 
-_MENTION = re.compile(r"(?i)python[^\n\d]{0,24}[23]\.\d")
+_MENTION = regex(r"(?i)python[^\n\d]{0,24}[23]\.\d")
 
 _VERSION = r"[23]\.\d\d?(?:\.\d+)?(?!\d)"
 _BOUND = r"(?:[<>=~^]=?|[≥≤]|=>)"
 _JOINT = r"(?:\s*(?:[,/|&–—~-]|\band\b|\bor\b|\bto\b|\bthrough\b|\bup to\b)){1,2}"
-_STATEMENT = re.compile(
+_STATEMENT = regex(
     rf"(?i)(?<![\w/-])c?python\s?:?\s?(?:versions?\s?:?\s?)?(?:(?:of|is|at least|from)\s)*\(?v?"
     rf"(?P<list>{_BOUND}?\s?{_VERSION}(?:\.[x*])?\+?(?:{_JOINT}\s*(?:python\s?)?{_BOUND}?\s?{_VERSION}(?:\.[x*])?\+?)*)"
     r"(?P<onwards>\)?,? \(?(?:or|and) (?:any )?(?:newer|later|higher|above|greater|up))?"
 )
-_ITEM = re.compile(rf"(?P<bound>{_BOUND})?\s?(?P<version>{_VERSION})")
-_SENTENCE = re.compile(r"(?:[^.!?;]|[.!?](?!\s|$))+")
-_PROMISES = re.compile(
+_ITEM = regex(rf"(?P<bound>{_BOUND})?\s?(?P<version>{_VERSION})")
+_SENTENCE = regex(r"(?:[^.!?;]|[.!?](?!\s|$))+")
+_PROMISES = regex(
     r"(?i)requir|support|\bneeds?\b|\bworks?\b|compatib|\btested\b|\bruns?\b|minimum|at least|prerequisite|\bmust\b"
     r"|\binstall|\buse\b|recommend|\bhave\b"
 )
-_RESERVES = re.compile(
+_RESERVES = regex(
     r"(?i)\b(?:not|no|never|cannot|without|drop\w*|remov\w+|deprecat\w+|unsupported|last|until|legacy|old\w*|earlier"
     r"|previous\w*|prior|formerly|original\w*|was|were|used to|ended|below|lower|before|if|when|unless|will|plan\w*"
     r"|soon|upcoming|future|experimental|backport\w*|introduced|added|since|end.of.life|eol|instead|except|fails?"
@@ -33,11 +34,9 @@ _RESERVES = re.compile(
     r"|(?<!python) v?\d+\.\d[\d.]* (?:supports|requires)\b"
     r"|\b(?:release|version|v) ?[01]\.\d|\b\d+\.x\b(?<!3\.x)"
 )
-_REQUIREMENTS_HEADING = re.compile(
-    r"(?i)requi|prerequisite|depend|install|set ?up|started|environment|compatib|support"
-)
-_BADGE = re.compile(r"(?i)shields\.io/badge/python(?:_versions?|%20versions?)?-((?:--|[^-\s)\"'>])+)-")
-_BADGE_ITEM = re.compile(rf"(?P<bound>%3C(?:%3D|=)?|<=?)?(?:%20|_)?(?P<version>{_VERSION})|%\w\w")
+_REQUIREMENTS_HEADING = regex(r"(?i)requi|prerequisite|depend|install|set ?up|started|environment|compatib|support")
+_BADGE = regex(r"(?i)shields\.io/badge/python(?:_versions?|%20versions?)?-((?:--|[^-\s)\"'>])+)-")
+_BADGE_ITEM = regex(rf"(?P<bound>%3C(?:%3D|=)?|<=?)?(?:%20|_)?(?P<version>{_VERSION})|%\w\w")
 
 
 def in_prose(block: Block) -> Iterator[PythonPromise]:

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from reproof.model.facts.common import Suppression
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.syntax import comments, notebook, python, toml
 
-_COMMENT = re.compile(
+_COMMENT = regex(
     r"(?P<opener>#|;|<!--|\.\.)[ \t]*reproof:[ \t]*ignore\[(?P<rules>[^\]\n]{0,1000})\](?P<reason>[^\n]{0,1000})"
 )
 _FENCE = ("```", "~~~")

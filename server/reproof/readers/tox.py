@@ -9,6 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Install, Word
 from reproof.model.facts.common import Fact, ToolUse
 from reproof.model.facts.versions import PythonPin
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Span, Text
 from reproof.readers import templated
 from reproof.readers.shell.programs import is_chore
@@ -16,11 +17,11 @@ from reproof.readers.templated import Value
 from reproof.syntax import ini
 from reproof.syntax.tree import InvalidSyntaxError, Node
 
-_ENVIRONMENT = re.compile(r"(?:[^\s,{}#]|\{[^{}]*\})+|#.*")
-_CHOICES = re.compile(r"\{([^{}]*)\}")
-_CHOICE = re.compile(r"(?P<first>\d+)-(?P<last>\d+)|[^\s,]+|(?<![^,])(?=,|\Z)")
-_PYTHON_FACTOR = re.compile(r"(?<![^-])(?:(?:py|pypy|c?python)([23])\.?(\d\d?)|([23])\.(\d\d?))t?(?![^-])")
-_DEPENDENCY = re.compile(r"(?m)^[ \t]*+(?:[\w!{},.-]++:[ \t]++)?+([A-Za-z][\w.-]*+)(?![+:])")
+_ENVIRONMENT = regex(r"(?:[^\s,{}#]|\{[^{}]*\})+|#.*")
+_CHOICES = regex(r"\{([^{}]*)\}")
+_CHOICE = regex(r"(?P<first>\d+)-(?P<last>\d+)|[^\s,]+|(?<![^,])(?=,|\Z)")
+_PYTHON_FACTOR = regex(r"(?<![^-])(?:(?:py|pypy|c?python)([23])\.?(\d\d?)|([23])\.(\d\d?))t?(?![^-])")
+_DEPENDENCY = regex(r"(?m)^[ \t]*+(?:[\w!{},.-]++:[ \t]++)?+([A-Za-z][\w.-]*+)(?![+:])")
 _TOOL_SECTIONS = {"pytest": "pytest", "tool:pytest": "pytest", "coverage:run": "coverage", "mypy": "mypy"}
 
 

@@ -9,6 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.ci import ActionUse, ImageBuild
 from reproof.model.facts.commands import Location
 from reproof.model.facts.common import Fact
+from reproof.model.patterns import regex
 from reproof.model.text import Source
 from reproof.readers import images
 from reproof.readers.jobs import Job
@@ -18,14 +19,14 @@ from reproof.syntax import shapes, yaml
 from reproof.syntax.shell import Token
 from reproof.syntax.tree import ABSENT, Node
 
-_COMMIT = re.compile(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
-_WAIVER = re.compile(r"# zizmor: ignore\[[^\]]*\bunpinned-uses\b")
-_IMAGE_WAIVER = re.compile(r"# zizmor: ignore\[[^\]]*\bunpinned-images\b")
-_TOOL_ACTION = re.compile(r"(?i)pre-commit|prek|lint|ruff|black|flake8|isort|publish|release|cibuildwheel|codeql|spell")
-_FETCHING_ACTION = re.compile(r"(?i)download|actions/cache(?:/restore)?@|checkout")
-_OWN_REPOSITORY = re.compile(r"\$\{\{ *github\.(?:repository|event\.pull_request\.head\.repo\.full_name) *\}\}|")
-_OWN_REF = re.compile(r"\$\{\{.*|main|master|refs/pull/.*|")
-_FILE_NAME = re.compile(r"[\w.-]+")
+_COMMIT = regex(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
+_WAIVER = regex(r"# zizmor: ignore\[[^\]]*\bunpinned-uses\b")
+_IMAGE_WAIVER = regex(r"# zizmor: ignore\[[^\]]*\bunpinned-images\b")
+_TOOL_ACTION = regex(r"(?i)pre-commit|prek|lint|ruff|black|flake8|isort|publish|release|cibuildwheel|codeql|spell")
+_FETCHING_ACTION = regex(r"(?i)download|actions/cache(?:/restore)?@|checkout")
+_OWN_REPOSITORY = regex(r"\$\{\{ *github\.(?:repository|event\.pull_request\.head\.repo\.full_name) *\}\}|")
+_OWN_REF = regex(r"\$\{\{.*|main|master|refs/pull/.*|")
+_FILE_NAME = regex(r"[\w.-]+")
 _STEPS = [{"uses": str, "run": str, "with": {}}]
 _JOB = {"steps": _STEPS, "uses": str, "strategy": {"matrix": {}}, "services": {}}
 _SHAPE = {"jobs": {"*": _JOB}, "runs": {"steps": _STEPS}}

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reproof.model.facts.versions import UnquotedVersion
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 from reproof.readers import templated
 from reproof.readers.templated import Value
 from reproof.syntax.tree import ABSENT, Node
 
-_EXPRESSION = re.compile(r"\$\{\{([^{}]*)\}\}")
-_INDEX = re.compile(r"\['([\w.-]+)'\]")
-_PROPERTY = re.compile(r"(?:github\.event\.)?(matrix|env|inputs)\.([\w.-]+)")
-_NAMES_PYTHON = re.compile(r"(?i)python|(?<![a-z])py(?![a-uw-z])")
+_EXPRESSION = regex(r"\$\{\{([^{}]*)\}\}")
+_INDEX = regex(r"\['([\w.-]+)'\]")
+_PROPERTY = regex(r"(?:github\.event\.)?(matrix|env|inputs)\.([\w.-]+)")
+_NAMES_PYTHON = regex(r"(?i)python|(?<![a-z])py(?![a-uw-z])")
 
 
 class Scope(NamedTuple):

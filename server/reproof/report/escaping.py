@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from reproof.model.masking import mask
+from reproof.model.patterns import regex
 
-_MARKDOWN = re.compile(
+_MARKDOWN = regex(
     r"[\\`*<>&\[\]!|~$]"
     # An underscore inside a word is no emphasis.
     r"|(?<![^\W_])_|_(?![^\W_])"
@@ -15,8 +16,8 @@ _MARKDOWN = re.compile(
     # What would open a block at the start of a line.
     r"|\A[#+=-]"
 )
-_LIST_NUMBER = re.compile(r"\A(\d+)([.)])(?=\s|\Z)")
-_RUNNER_COMMAND = re.compile(r"\A(\s*):(?=:)|#(?=#(?:vso)?\[)")
+_LIST_NUMBER = regex(r"\A(\d+)([.)])(?=\s|\Z)")
+_RUNNER_COMMAND = regex(r"\A(\s*):(?=:)|#(?=#(?:vso)?\[)")
 
 
 def visible(text: str) -> str:

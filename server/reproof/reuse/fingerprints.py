@@ -8,12 +8,12 @@ which one regular expression finds. It has no names in it, so a renamed copy has
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable
 from itertools import repeat
 from zlib import crc32
 
 from reproof.model.facts.reuse import Fingerprint
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 from reproof.reuse.lexer import LONG_STRING, STRING, Definition
 
@@ -26,11 +26,11 @@ FEWEST_TOKENS = 25
 
 _PASSED_OVER = r"""[^.#"'=+*/<>%\[(:@\d-]*+"""
 # The fields of an f-string hold names.
-_SKELETON = re.compile(
+_SKELETON = regex(
     rf"{_PASSED_OVER}(?:(?:#[^\n]*+|{LONG_STRING}|(?<=\w)\w++|(?<=[fF])(?:{STRING})){_PASSED_OVER})*+"
     rf"(\.\w++|\d[\w.]*+|{STRING}|[\s\S]|\Z)".encode()
 )
-_ANY_TOKEN = re.compile(r"\w+|\S")
+_ANY_TOKEN = regex(r"\w+|\S")
 
 
 def digest_of(parts: Iterable[str]) -> str:

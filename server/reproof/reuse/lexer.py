@@ -8,6 +8,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 
 LONG_STRING = (
@@ -19,9 +20,9 @@ STRING = LONG_STRING + r"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"?|'[^'\\\n]*+(?:
 
 NUMBER = r"0[xXoObB]\w+|(?:\d[\d_]*+\.?[\d_]*+|\.\d[\d_]*+)(?:[eE][-+]?\d[\d_]*+)?[jJ]?"
 
-_STRING_OR_COMMENT = re.compile(rf"(#[^\n]*|{STRING})")
-_DEFINITION = re.compile(r"\n\f?([ \t]*+)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
-_HEADER_END = re.compile(":")
+_STRING_OR_COMMENT = regex(rf"(#[^\n]*|{STRING})")
+_DEFINITION = regex(r"\n\f?([ \t]*+)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
+_HEADER_END = regex(":")
 # Each level of nesting is read once more, and the function around it stands for whatever lies deeper.
 _DEEPEST = 8
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from itertools import filterfalse
 from typing import NamedTuple
 
+from reproof.model.patterns import regex
 from reproof.reuse.parentheses import GROUP, without_spare
 from reproof.reuse.statements import statements
 
@@ -22,7 +23,7 @@ _NESTING = {GROUP: 1, "(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _PUNCTUATION = frozenset({GROUP, "(", ")", "]", "}", ",", ":", END, DEDENT})
 _BINDERS = frozenset({"for", "as", "lambda", ":=", "class"})
 # Every constructor stores its arguments and calls its base's, and every stub raises, without being a copy.
-_BOILERPLATE = re.compile(r"\w+ \.\w+ = (\w+|\"\S*|\[ \]|\{ \}) ;|(return )?super \(.*|raise .*|pass ;", re.S)
+_BOILERPLATE = regex(r"\w+ \.\w+ = (\w+|\"\S*|\[ \]|\{ \}) ;|(return )?super \(.*|raise .*|pass ;", re.S)
 
 
 class Form(NamedTuple):

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from reproof.model.patterns import regex
 from reproof.reuse.lexer import NUMBER, STRING
 from reproof.reuse.parentheses import GROUP, opening
 
 # Its indentation, and its tokens. An attribute is one token with its dot, and a keyword argument one with its `=`.
 Statement = tuple[int, list[str]]
 
-TOKEN = re.compile(
+TOKEN = regex(
     r"[ \t\f]*+(?:\\\n[ \t\f]*+)*+(?:#[^\n]*+)?"
     rf"""([^\W\d]\w*+(?!["'])|[][(),{{}};]|\n[ \t\f]*+|\.[^\W\d]\w*+|[rRbBuUfFtT]{{0,2}}(?:{STRING})"""
     rf"|{NUMBER}|\w++|\.\.\.|->|(?:\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=?|[\s\S]|\Z)"
@@ -23,8 +23,8 @@ _COMPOUND = frozenset(
     {"def", "class", "if", "elif", "else", "for", "while", "try", "except", "finally", "with", "async"}
 )
 _NEEDS_A_LOOK = frozenset("\n()[]{}=:;.0123456789")
-_FIELD = re.compile(r"\{\{|\{((?:[^{}:!\[]++|!=|\[[^\[\]{}]*+\])*+)")
-_NEEDLESS_ESCAPE = re.compile(r"""\\(["'])|(\\\\)|\\\n""")
+_FIELD = regex(r"\{\{|\{((?:[^{}:!\[]++|!=|\[[^\[\]{}]*+\])*+)")
+_NEEDLESS_ESCAPE = regex(r"""\\(["'])|(\\\\)|\\\n""")
 
 
 def statements(code: str, start: int, end: int) -> Iterator[Statement]:

@@ -9,6 +9,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Command
 from reproof.model.facts.dependencies import Dependency, Link, Lock
 from reproof.model.finding import Edit, Hit
+from reproof.model.patterns import regex
 from reproof.project.asides import is_sample
 from reproof.project.commands import is_own_name
 from reproof.project.declared import declared_by, is_outside, unread_files, workspace_of
@@ -27,7 +28,7 @@ _FOLLOWS = {
     "tag": "the tag {}",
     "name": "the branch or tag {}",
 }
-_EARLY_WARNING = re.compile(
+_EARLY_WARNING = regex(
     r"(?i)(?:^|[/.:_-])(?:upstream|nightly|devdeps|bleeding)(?![a-z])[^/]*$|(?:^|/)\.?ci/(?:.*[/._-])?dev\.\w+$"
 )
 

@@ -10,6 +10,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Assignment, Install
 from reproof.model.facts.dependencies import Dependency, Index, InvalidRequirement, Link, MachineTie
 from reproof.model.finding import Edit, Hit
+from reproof.model.patterns import regex
 from reproof.project import markers, uninstallable
 from reproof.project.declared import workspace_of
 from reproof.project.installs import installs_of, list_of
@@ -22,9 +23,9 @@ Placed = TypeVar("Placed", Link, InvalidRequirement, MachineTie)
 
 # Up to this many faults of a kind in one file are slips, each with its finding. More were written by one command.
 _MOST_SLIPS = 3
-_FOR_WINDOWS = re.compile(r"(?i)(?<![a-z])win(?:dows|32|64)?(?![a-z])")
-_FOR_ONE_PLATFORM = re.compile(r"(?i)(?<![a-z])(?:win(?:dows)?|linux|osx|mac(?:os)?|darwin|lock(?:ed)?)(?![a-z])")
-_INDEX_VARIABLE = re.compile(r"(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?(?:INDEX|FIND_LINKS)")
+_FOR_WINDOWS = regex(r"(?i)(?<![a-z])win(?:dows|32|64)?(?![a-z])")
+_FOR_ONE_PLATFORM = regex(r"(?i)(?<![a-z])(?:win(?:dows)?|linux|osx|mac(?:os)?|darwin|lock(?:ed)?)(?![a-z])")
+_INDEX_VARIABLE = regex(r"(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?(?:INDEX|FIND_LINKS)")
 
 
 def _by_file(facts: Iterable[Placed]) -> Iterable[list[Placed]]:

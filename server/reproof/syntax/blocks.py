@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from reproof.model.text import Text
+from reproof.model.text import Excerpt, Piece, Text
 
 Kind = Literal["paragraph", "item", "heading", "cell", "code"]
 
@@ -32,25 +32,26 @@ class Pieces:
 
     def __init__(self, source: Text) -> None:
         self.source = source
-        self._parts: list[tuple[int, int, str]] = []
+        self.words: list[str] = []
+        self._pieces: list[Piece] = []
         self._literals: list[tuple[int, int]] = []
         self._length = 0
-
-    def __bool__(self) -> bool:
-        return bool(self._parts)
 
     def add(self, start: int, end: int, words: str | None = None, *, is_literal: bool = False) -> None:
         """Take a range, or the words that stand for it."""
         words = self.source.text[start:end] if words is None else words
         if is_literal:
             self._literals.append((self._length, self._length + len(words)))
-        self._parts.append((start, end, words))
-        self._length += len(words)
+        if words or not self.words:
+            self.words.append(words)
+            self._pieces.append((self._length, start, end))
+            self._length += len(words)
 
     def block(self, kind: Kind, headings: tuple[str, ...], language: str = "") -> Block | None:
-        if not any(words.strip() for _, _, words in self._parts):
+        text = "".join(self.words)
+        if not text or text.isspace():
             return None
-        return Block(kind, self.source.splice(self._parts), headings, language, tuple(self._literals))
+        return Block(kind, Excerpt(self.source, text, self._pieces), headings, language, tuple(self._literals))
 
 
 class Outline:

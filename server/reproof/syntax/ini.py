@@ -9,12 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.syntax.tree import ABSENT, InvalidSyntaxError, Node
 
 Range = tuple[int, int]
 
-_DELIMITER = re.compile("[=:]")
+_DELIMITER = regex("[=:]")
 
 
 def parse(text: Text) -> Node:

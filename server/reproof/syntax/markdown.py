@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import html
 import re
+from bisect import bisect_left
 from typing import Any
 
 import pyromark
 
+from reproof.model.patterns import regex
 from reproof.model.text import Text
 from reproof.syntax.blocks import Block, Kind, Outline, Pieces
 
@@ -19,13 +21,14 @@ _OPTIONS = (
 )
 _BOUNDARIES = frozenset({"Paragraph", "Heading", "Item", "List", "TableCell", "CodeBlock", "HtmlBlock", "BlockQuote"})
 _HIDDEN = frozenset({"Image", "Strikethrough", "MetadataBlock"})
-_MKDOCS_CONTAINER = re.compile(r'^ *(?:===[!+]? +"|(?:!!!|\?\?\?\+?) +\w)', re.M)
-_LANGUAGE = re.compile(r"(?:\{(?:code-block|code-cell|sourcecode|code|prompt)\} *|\{ *\.?)?([\w+-]*)")
-_MYST_CONTAINER = re.compile(
+_MKDOCS_CONTAINER = regex(r' *(?:===[!+]? +"|(?:!!!|\?\?\?\+?) +\w)')
+_NEXT_CONTAINER = regex(rf"\n{_MKDOCS_CONTAINER.pattern}")
+_LANGUAGE = regex(r"(?:\{(?:code-block|code-cell|sourcecode|code|prompt)\} *|\{ *\.?)?([\w+-]*)")
+_MYST_CONTAINER = regex(
     r"\{(?:note|tip|hint|warning|important|caution|attention|danger|admonition|seealso|dropdown|tabs?|tab-\w+|card)\}"
 )
-_HTML_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|</?([A-Za-z][\w-]*+)[^<>]*+>|&#?\w{1,8};|\n", re.S)
-_HTML_BLOCKS = re.compile(r"p|div|li|t[dh]|h[1-6]|summary|pre|script|style|blockquote")
+_HTML_MARKUP = regex(r"<!--.*?(?:-->|\Z)|</?([A-Za-z][\w-]*+)[^<>]*+>|&#?\w{1,8};|\n", re.S)
+_HTML_BLOCKS = regex(r"p|div|li|t[dh]|h[1-6]|summary|pre|script|style|blockquote")
 _MAX_DEPTH = 8
 
 
@@ -37,29 +40,33 @@ def parse(page: Text) -> list[Block]:
 
 def _without_mkdocs_containers(page: Text) -> Text:
     """Take the marker lines and the indentation off tabs and admonitions, whose bodies would be read as code."""
-    if not _MKDOCS_CONTAINER.search(page.text):
+    text = page.text
+    if not ("===" in text or "!!!" in text or "???" in text):
         return page
     parts: list[tuple[int, int]] = []
     # For each open container: the indentation of its body, and how much is cut from the body's lines.
     containers: list[tuple[int, int]] = []
     start = 0
-    for line in page.text.split("\n"):
-        indent, end = len(line) - len(line.lstrip(" ")), start + len(line)
+    while start <= len(text):
+        if not containers:
+            marker = _NEXT_CONTAINER.search(text, max(start - 1, 0))
+            following = start if _MKDOCS_CONTAINER.match(text, start) else marker.start() + 1 if marker else len(text)
+            parts.append((start, following))
+            if (start := following) == len(text):
+                break
+        end = found if (found := text.find("\n", start)) >= 0 else len(text)
+        line = text[start:end]
+        indent = len(line) - len(line.lstrip(" "))
         while containers and line.strip() and indent < containers[-1][0]:
             containers.pop()
         cut = containers[-1][1] if containers else 0
         if _MKDOCS_CONTAINER.match(line):
             containers.append((indent + 4, cut + 4))
-            parts.append((end, end + 1))
+            parts.append((end, min(end + 1, len(text))))
         else:
-            parts.append((start + min(cut, indent), end + 1))
+            parts.append((start + min(cut, indent), min(end + 1, len(text))))
         start = end + 1
-    return page.splice((start, min(end, len(page.text))) for start, end in parts)
-
-
-def _tag(value: Any) -> tuple[str, Any]:
-    """pyromark spells a tag as its name, or as a dictionary from its name to its details."""
-    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+    return page.splice(part for part in parts if part[0] < part[1]) if len(parts) > 1 else page
 
 
 class _Parser:
@@ -73,27 +80,34 @@ class _Parser:
         self.info = ""
 
     def run(self) -> None:
-        offset_of = self.page.offset_of_byte
+        # pyromark spells an event or a tag as its name, or as a dictionary from its name to its details.
+        # A long page has thousands of events, so this loop calls as little as it can.
+        extra_bytes = self.page.continuation_bytes
         for event, where in pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS):
             ((name, value),) = ((event, None),) if isinstance(event, str) else event.items()
-            if name == "Start":
-                self.start(*_tag(value))
-            elif name == "End":
-                self.end(*_tag(value))
+            if name in ("Start", "End"):
+                ((tag, detail),) = ((value, None),) if isinstance(value, str) else value.items()
+                if tag in _BOUNDARIES:
+                    (self.start if name == "Start" else self.end)(tag, detail)
+                elif tag in _HIDDEN:
+                    self.hidden += 1 if name == "Start" else -1
             elif not self.hidden:
-                self.leaf(name, value, offset_of(where["start"]), offset_of(where["end"]))
+                start, end = where["start"], where["end"]
+                if extra_bytes:
+                    start, end = start - bisect_left(extra_bytes, start), end - bisect_left(extra_bytes, end)
+                if name in ("Text", "Html"):
+                    self.pieces.add(start, end, value)
+                else:
+                    self.inline(name, value, start, end)
 
     def start(self, tag: str, detail: Any) -> None:
-        self.hidden += tag in _HIDDEN
-        if tag in _BOUNDARIES:
-            # The text of a tight list item has no paragraph around it, so whatever follows it ends it.
-            if self.pieces:
-                self.outline.add("item", self.take())
-            self.open_items += tag == "Item"
-            self.info = (_tag(detail)[1] or "") if tag == "CodeBlock" else ""
+        # The text of a tight list item has no paragraph around it, so whatever follows it ends it.
+        if self.pieces.words:
+            self.outline.add("item", self.take())
+        self.open_items += tag == "Item"
+        self.info = detail.get("Fenced", "") if tag == "CodeBlock" and isinstance(detail, dict) else ""
 
     def end(self, tag: str, detail: Any) -> None:
-        self.hidden -= tag in _HIDDEN
         if tag == "Heading":
             self.outline.add_heading(int(detail[1]), self.take())
         elif tag == "CodeBlock":
@@ -101,10 +115,10 @@ class _Parser:
         elif tag == "HtmlBlock":
             if block := self.take().block("code", ()):
                 _read_html(block.text, self.outline)
-        elif tag in _BOUNDARIES:
+        elif self.pieces.words:
             kind: Kind = "cell" if tag == "TableCell" else "item" if self.open_items else "paragraph"
             self.outline.add(kind, self.take())
-            self.open_items -= tag == "Item"
+        self.open_items -= tag == "Item"
 
     def end_code(self, pieces: Pieces) -> None:
         if not _MYST_CONTAINER.match(self.info):
@@ -113,10 +127,8 @@ class _Parser:
         elif self.depth < _MAX_DEPTH and (block := pieces.block("code", ())):
             _Parser(block.text, self.outline, self.depth + 1).run()
 
-    def leaf(self, name: str, value: Any, start: int, end: int) -> None:
-        if name in ("Text", "Html"):
-            self.pieces.add(start, end, value)
-        elif name == "Code":
+    def inline(self, name: str, value: Any, start: int, end: int) -> None:
+        if name == "Code":
             written = self.page.text[start:end]
             ticks = len(written) - len(written.lstrip("`"))
             found = written.replace("\n", " ").find(value, ticks)

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from reproof.model.errors import UnreadableError
 from reproof.model.masking import mask
+from reproof.model.patterns import regex
 from reproof.model.text import CellSpan, Excerpt, Piece, Span, Text, align
 from reproof.syntax import json
 from reproof.syntax.tree import InvalidSyntaxError, Node
 
-_ESCAPED_LINE = re.compile(r"^([ \t]*)((?:[\w, ]+=[ \t]*)?(?:!(?!=)|%%?[A-Za-z])(?:.*\\\n)*.*|\?.*|[\w.]+\?\??)$", re.M)
-_CELL_MAGIC = re.compile(r"\s*%%(\w+)")
+_ESCAPED_LINE = regex(r"^([ \t]*)((?:[\w, ]+=[ \t]*)?(?:!(?!=)|%%?[A-Za-z])(?:.*\\\n)*.*|\?.*|[\w.]+\?\??)$", re.M)
+_CELL_MAGIC = regex(r"\s*%%(\w+)")
 _PYTHON_MAGICS = frozenset({"time", "timeit", "capture", "prun", "memit", "python", "python3"})
 
 
@@ -45,7 +46,7 @@ class Cell(Excerpt):
         """The cell as plain Python: a `0` stands in for each escaped line, so that blocks keep their bodies."""
         if "python" not in self.parsed:
             code = "" if self.magic else _ESCAPED_LINE.sub(_blanked, self.text)
-            self.parsed["python"] = Excerpt(self, code, lambda: [(0, 0, len(code))])
+            self.parsed["python"] = Excerpt(self, code, [(0, 0, len(code))])
         python = self.parsed["python"]
         assert isinstance(python, Text)
         return python
@@ -77,7 +78,7 @@ def code_cells(notebook: Text) -> list[Cell]:
 
 
 def _code_cells(notebook: Text) -> Iterator[Cell]:
-    if not notebook.text.strip():
+    if not notebook.text or notebook.text.isspace():
         return
     try:
         root = json.parse(notebook)

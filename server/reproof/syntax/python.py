@@ -4,31 +4,24 @@ from __future__ import annotations
 
 import re
 import time
-from functools import cache
 from typing import TYPE_CHECKING
 
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
+from reproof.syntax.grammars import language
 
 if TYPE_CHECKING:
     import tree_sitter
 
 _CHUNK = 1 << 14
-_INDENT = re.compile(r"^[ \t\f]+", re.M)
+_INDENT = regex(r"^[ \t\f]+", re.M)
 # A line with triple quotes may be the end of a string, and a suppression has to stay a comment.
-_COMMENT_LINE = re.compile(rb"^[ \t]*#(?!.*(?:\"{3}|'{3}|reproof:)).*", re.M)
+_COMMENT_LINE = regex(rb"^[ \t]*#(?!.*(?:\"{3}|'{3}|reproof:)).*", re.M)
 # The grammar does not know Python 3.15's keyword, so spaces after the next one take its place.
-_LAZY_IMPORT = re.compile(rb"^([ \t]*)lazy (import|from)\b", re.M)
-_COMMENT_RUN = re.compile(rb"\n(?:[ \t]*+(?:#.*+)?\n){100,}")
-
-
-@cache
-def language() -> tree_sitter.Language:
-    import tree_sitter
-    import tree_sitter_python
-
-    return tree_sitter.Language(tree_sitter_python.language())
+_LAZY_IMPORT = regex(rb"^([ \t]*)lazy (import|from)\b", re.M)
+_COMMENT_RUN = regex(rb"\n(?:[ \t]*+(?:#.*+)?\n){100,}")
 
 
 def parse(text: Text) -> tree_sitter.Node:
@@ -48,7 +41,7 @@ def parse(text: Text) -> tree_sitter.Node:
         # Ending the input is how a parse is cut short.
         return data[byte : byte + _CHUNK] if time.process_time() < deadline else b""
 
-    parser = tree_sitter.Parser(language())
+    parser = tree_sitter.Parser(language("python"))
     tree = parser.parse(data) if len(data) <= _CHUNK else parser.parse(read)
     if time.process_time() >= deadline:
         raise UnreadableError(f"parsing it took more than {limits.PARSE_SECONDS:g} s")

@@ -9,36 +9,46 @@ from itertools import count, dropwhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from reproof.model.errors import UnreadableError
+from reproof.model.patterns import regex
 from reproof.model.text import Excerpt, Span, Text
+from reproof.syntax.grammars import language
 
 if TYPE_CHECKING:
     import tree_sitter
 
 _LINE = r"""(?:[^\n\\'"#]++|\\[ \t]*+\n|\\.?|'(?:{single})*+'|"(?:{double}|\\.)*+"|(?<=\S)#|#[^\n]*+|['"])*+"""
-_SCRIPT_LINE = re.compile(_LINE.format(single="[^']", double=r'[^"\\]'), re.S)
+_SCRIPT_LINE = regex(_LINE.format(single="[^']", double=r'[^"\\]'), re.S)
 # In the docs, an apostrophe in a command's output must not swallow the lines after it.
-_DOCS_LINE = re.compile(_LINE.format(single=r"\\\n|[^'\n]", double=r'[^"\\\n]'), re.S)
-_PROMPT = re.compile(
+_DOCS_LINE = regex(_LINE.format(single=r"\\\n|[^'\n]", double=r'[^"\\\n]'), re.S)
+_PROMPT = regex(
     r"(?:\([\w .-]+\) ?)?(?:(?:\[[^\]\n]{1,60}\]|[\w.-]+@[\w.-]+(?:[: ]\S*?)?|~\S*?)? ?\$ |[%❯➜] |\$(?=[a-z]+ )"
     r"|(?:PS ?)?(?:[A-Z]:\\[^>\n]*)?> ?|[\w.-]+@[\w.-]+:\S*# )|\([\w.-]+\) (?=[a-z])|!(?=[a-z])"
 )
-_HAS_PROMPTS = re.compile(r"^[ \t]*(?:\([\w .-]+\) ?)?\$ \S", re.M)
-_HEREDOC = re.compile(r"""(?<!<)<<[-~]? ?(?:'(\w+)'|"(\w+)"|\\?([A-Za-z_]\w*)(?![\w.]| *(?:>>|\))))""")
-_KEYWORDS = re.compile(r"(?:(?:if|then|elif|else|while|until|do|!|\{|[\w-]+ ?\(\) ?\{|[\w*|\"'.-]+\))(?:[ \t]+|$))*+")
+_HAS_PROMPTS = regex(r"^[ \t]*(?:\([\w .-]+\) ?)?\$ \S", re.M)
+_HEREDOC = regex(r"""(?<!<)<<[-~]? ?(?:'(\w+)'|"(\w+)"|\\?([A-Za-z_]\w*)(?![\w.]| *(?:>>|\))))""")
+_KEYWORDS = regex(r"(?:(?:if|then|elif|else|while|until|do|!|\{|[\w-]+ ?\(\) ?\{|[\w*|\"'.-]+\))(?:[ \t]+|$))*+")
 _LATER_KEYWORDS = frozenset({"then", "else", "elif", "do", "fi", "done", "esac", "{", "}"})
-_BRANCH_END = re.compile(r"(?:fi|done|else|elif|esac)\b|[)}]|;;")
-_CONTINUATION = re.compile(r"\\[ \t]*\n")
-_COMMENT = re.compile(r"(?:^|\s)#(.*)")
-_TEMPLATE = re.compile(r"\$?\{\{[^{}\n]*\}\}|<< ?[\w.]+ ?>>")
-_PLACEHOLDER = re.compile(r"<[A-Za-z/.](?:[^<>\n|&;]{0,80}[^<>\s|&;])?>")
+_DECLARING = frozenset({"export", "local", "readonly", "declare"})
+_NOT_PROGRAMS = _LATER_KEYWORDS | _DECLARING
+_BRANCH_END = regex(r"(?:fi|done|else|elif|esac)\b|[)}]|;;")
+_CONTINUATION = regex(r"\\[ \t]*\n")
+_COMMENT = regex(r"(?:^|\s)#(.*)")
+_TEMPLATE = regex(r"\$?\{\{[^{}\n]*\}\}|<< ?[\w.]+ ?>>")
+_PLACEHOLDER = regex(r"<[A-Za-z/.](?:[^<>\n|&;]{0,80}[^<>\s|&;])?>")
 _VERSION = r"\d[\w.*+!]*+"
-_BOUNDED = re.compile(
+_BOUNDED = regex(
     rf"(?<!\S)[A-Za-z][\w.-]*+(?:\[[\w,-]+\])?(?:[=!~]={_VERSION},)?"
     rf"(?:[<>]| ?[<>]= ?){_VERSION}(?:,(?:[<>=!~]=?){_VERSION})*+(?![^\s;&|)])"
 )
-_SPECIAL = re.compile(r"""[;&|<>()'"`\\#$]""")
-_QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.S)
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[\w+\])?=(?!=)")
+_SPECIAL = regex(r"""[;&|<>()'"`\\#$]""")
+# A program with arguments that are only quoted needs no grammar either.
+_ONLY_QUOTED = regex(
+    r""" *+(?!(?:for|case|select|function|unset|unsetenv|declare|typeset|export|readonly|local|in)\b)[a-z][\w./-]*+"""
+    r"""(?: ++(?:[\w./:,+@%=?*-]++|'[^'\n]*+'|"[^"\\$`\n]*+")++)++ *+"""
+)
+_WORD = regex(r"""(?:'[^']*+'|"[^"]*+"|\S)++""")
+_QUOTING = regex(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.S)
+_ASSIGNMENT = regex(r"[A-Za-z_]\w*(?:\[\w+\])?=(?!=)")
 _MOST_LINES = 20_000
 _LONGEST_LINE = 20_000
 _LONGEST_WORD = 500
@@ -140,8 +150,8 @@ def statements(line: Line) -> list[Statement]:
     """The simple commands of a line, in order. Those inside a substitution are part of a word."""
     _count(line.source)
     code = _masked(line.text) if line.end - line.start <= _LONGEST_LINE else ""
-    if not _SPECIAL.search(code):
-        words = [_token(line, *found.span()) for found in re.finditer(r"\S+", code)]
+    if not _SPECIAL.search(code) or _ONLY_QUOTED.fullmatch(code):
+        words = [_token(line, *found.span()) for found in _WORD.finditer(code)]
         return [_with_assignments(Statement(words, [], []))] if words else []
     if sum(map(code.count, "({[`")) > _MOST_BRACKETS:
         return []
@@ -185,9 +195,8 @@ def _masked(code: str) -> str:
 @cache
 def _parser() -> tree_sitter.Parser:
     import tree_sitter
-    import tree_sitter_bash
 
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+    return tree_sitter.Parser(language("bash"))
 
 
 def _collect(root: tree_sitter.Node, line: Line, subshell: int, found: list[Statement]) -> None:
@@ -231,7 +240,9 @@ def _token(line: Line, start: int, end: int) -> Token:
     if "'" in text or '"' in text or "\\" in text:
         # A backslash before a letter is kept, since it is far more often Windows' separator than an escape.
         text = _QUOTING.sub(lambda quoted: quoted[quoted.lastindex or 0], text)
-    return Token(line.source, start, end, text if len(text) <= _LONGEST_WORD else text[:_LONGEST_WORD] + "…")
+    if len(text) > _LONGEST_WORD:
+        text = text[:_LONGEST_WORD] + "…"
+    return tuple.__new__(Token, (line.source, start, end, text))
 
 
 def is_assignment(word: Token) -> bool:
@@ -239,9 +250,12 @@ def is_assignment(word: Token) -> bool:
 
 
 def _with_assignments(statement: Statement) -> Statement:
+    words = statement.words
+    if words and words[0].text not in _NOT_PROGRAMS and "=" not in words[0].text:
+        return statement
     # Once a line's first keyword is masked, the grammar takes the later ones for commands.
-    words = list(dropwhile(lambda word: word.raw in _LATER_KEYWORDS, statement.words))
-    if words and words[0].text in ("export", "local", "readonly", "declare"):
+    words = list(dropwhile(lambda word: word.raw in _LATER_KEYWORDS, words))
+    if words and words[0].text in _DECLARING:
         return statement._replace(words=[], assignments=list(filter(is_assignment, words)))
     first = next((number for number, word in enumerate(words) if not is_assignment(word)), len(words))
     return statement._replace(words=words[first:], assignments=words[:first])

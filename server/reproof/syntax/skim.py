@@ -14,17 +14,18 @@ from typing import NamedTuple
 
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
+from reproof.model.patterns import regex
 
 _STRIDE = 4096
 _LONG = r'"""(?:[^"\\]++|\\.|"(?!""))*+"""' + r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
 # A string that is left open ends with its line, so that a half-typed one hides nothing below it.
 _SHORT = r'"(?!"")(?:[^"\\\n]++|\\.)*+["\n]' + r"|'(?!'')(?:[^'\\\n]++|\\.)*+['\n]"
-_TOKEN = re.compile(rf"{_SHORT}|#[^\n]*+\n|{_LONG}", re.S)
-_CODE = re.compile(rf"""[^"'#]*+(?:(?:{_TOKEN.pattern})[^"'#]*+)*+""", re.S)
-_NESTING = re.compile(rf"{_TOKEN.pattern}|\\\n|[][(){{}}\n]", re.S)
+_TOKEN = regex(rf"{_SHORT}|#[^\n]*+\n|{_LONG}", re.S)
+_CODE = regex(rf"""[^"'#]*+(?:(?:{_TOKEN.pattern})[^"'#]*+)*+""", re.S)
+_NESTING = regex(rf"{_TOKEN.pattern}|\\\n|[][(){{}}\n]", re.S)
 _KEYWORDS = r"(?:async[ \t]+)?(def|class|if|elif|else|try|except|finally|with|for|while|case(?=[ \t]+[^ =]))\b"
-_HEADER = re.compile(rf"([ \t]*+){_KEYWORDS}")
-_INDENT = re.compile(r"[ \t]*")
+_HEADER = regex(rf"([ \t]*+){_KEYWORDS}")
+_INDENT = regex(r"[ \t]*")
 
 
 class Block(NamedTuple):

@@ -64,7 +64,7 @@ def apply(call: Call, callee: Value) -> Value:
         return objects.construct(call, callee)
     if kind == "partial":
         inner, arguments, keywords = callee.target
-        return apply(call._replace(arguments=arguments + call.arguments, keywords={**keywords, **call.keywords}), inner)
+        return apply(call.passing(arguments + call.arguments, {**keywords, **call.keywords}), inner)
     if kind == "method":
         return methods.call(call, *callee.target)
     if kind == "choice":
@@ -78,10 +78,10 @@ def apply(call: Call, callee: Value) -> Value:
 
 def enter(call: Call, closure: Closure) -> Value:
     run, function = call.run, closure.function
-    depth = sum(each is function for each in run.stack)
+    depth = run.stack.count(id(function))
     if depth:
         # One more call, with no constants, takes every branch that deeper calls could.
-        call = call._replace(arguments=tuple(value.varied() for value in call.arguments))
+        call = call.passing(tuple(value.varied() for value in call.arguments))
     is_recursive = depth > run.program.is_small
     if is_recursive or len(run.stack) > _DEEPEST_CALL or not _is_wanted(run, closure, call.values):
         return _skip(call, closure, is_recursive=is_recursive)
@@ -93,7 +93,7 @@ def enter(call: Call, closure: Closure) -> Value:
         frame.yielded = run.new(Value("list"))
     outer = run.control, run.tested
     run.entered.add(closure.unit)
-    run.stack.append(function)
+    run.stack.append(id(function))
     ending = statements.execute(frame, function.body)
     run.stack.pop()
     run.control, run.tested = outer

@@ -46,7 +46,7 @@ def pool(call: Call, entry: Entry) -> Value:
 def unordered_map(call: Call, entry: Entry) -> Value:
     """`imap_unordered` on a pool that was not seen being made."""
     unseen = Value("pool", target=entry)
-    return of_pool(call._replace(arguments=call.arguments[1:]), unseen, "imap_unordered") or Value()
+    return of_pool(call.passing(call.arguments[1:]), unseen, "imap_unordered") or Value()
 
 
 def of_pool(call: Call, workers: Value, name: str) -> Value | None:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from reproof.model.facts.flow import Block, Operation, Site
 from reproof.project.flow import calls, library, members, methods, names, objects, operators, statements
-from reproof.project.flow.program import SEED_LIKE
+from reproof.project.flow.program import is_seed_like
 from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
     ITEM,
+    NO_MARKS,
     ORDER,
     TURN,
     VALUE,
@@ -25,13 +26,18 @@ from reproof.project.flow.values import (
 )
 
 _LONGEST_ROW = 12
+_TYPES = {str: "text", int: "int", bool: "int", type(None): "none"}
 
 
 def evaluate(frame: Frame, operation: Operation) -> Value:
     kind = operation[0]
-    # Nearly half of all operations are names, and most of those are local.
+    # Most operations are of these three kinds, and most names are local.
     if kind == "name":
         return frame.variables.get(operation[1]) or names.read(frame, operation[1])
+    if kind == "attribute":
+        return objects.attribute(frame, evaluate(frame, operation[1]), operation[2], operation[3])
+    if kind == "constant":
+        return Value(_TYPES[type(operation[1])], NO_MARKS, None, operation[1])
     return _EXPRESSIONS[kind](frame, operation)
 
 
@@ -46,14 +52,10 @@ def name_in(operation: Operation) -> str:
 
 def truth_of(frame: Frame, operation: Operation, value: Value) -> bool | None:
     """Whether a test holds. A generator that the caller may pass is taken to be passed; a seed may still be 0."""
-    if value.truth is None and not value.type and SEED_LIKE.search(name := name_in(operation)):
+    if value.truth is None and not value.type and is_seed_like(name := name_in(operation)):
         frame.run.depends_on_caller = True
         return None if "seed" in name.lower() else True
     return value.truth
-
-
-def _attribute(frame: Frame, operation: Operation) -> Value:
-    return objects.attribute(frame, evaluate(frame, operation[1]), operation[2], operation[3])
 
 
 def _index(frame: Frame, operation: Operation) -> Value:
@@ -83,8 +85,9 @@ def _call(frame: Frame, operation: Operation) -> Value:
     if not is_method:
         return calls.apply(call, receiver)
     if receiver.type == "outside":
-        return calls.apply(call, names.outside(f"{receiver.target}.{callee[2]}"))
-    return methods.call(call, receiver, callee[2], name_in(callee[1]))
+        name = f"{receiver.target}.{callee[2]}"
+        return library.call(call, name) if names.is_plain(name) else calls.apply(call, names.outside(name))
+    return methods.call(call, receiver, callee[2], callee[1])
 
 
 def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operation], ...], site: Site) -> Call:
@@ -92,7 +95,9 @@ def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operat
     named: dict[str, Value] = {}
     is_open = False
     for argument in arguments:
-        if argument[0] != "spread":
+        if argument[0] == "name":
+            positional.append(frame.variables.get(argument[1]) or names.read(frame, argument[1]))
+        elif argument[0] != "spread":
             positional.append(evaluate(frame, argument))
         elif (value := evaluate(frame, argument[1])).type == "tuple" and ITEM not in value.parts:
             positional += value.parts.values()
@@ -122,7 +127,7 @@ def _binary(frame: Frame, operation: Operation) -> Value:
 def _compare(frame: Frame, operation: Operation) -> Value:
     _, operator, left, right = operation
     first, second = evaluate(frame, left), evaluate(frame, right)
-    if second.is_none and not first.is_constant and SEED_LIKE.search(name_in(left)):
+    if second.is_none and not first.is_constant and is_seed_like(name_in(left)):
         # A seed of which nothing is known is taken to be given.
         frame.run.depends_on_caller = True
         return constant(operator in ("is not", "!="))
@@ -229,11 +234,9 @@ def _bind(frame: Frame, operation: Operation) -> Value:
 
 
 _EXPRESSIONS: dict[str, Callable[[Frame, Operation], Value]] = {
-    "constant": lambda frame, operation: constant(operation[1]),
     "typed": lambda frame, operation: Value(operation[1]),
     "spread": lambda frame, operation: members.as_list(frame, evaluate(frame, operation[1]), operation[2]),
     "function": lambda frame, operation: calls.defined(frame, operation[1]),
-    "attribute": _attribute,
     "index": _index,
     "slice": _slice,
     "call": _call,

@@ -234,11 +234,11 @@ def sort(call: Call, entry: Entry) -> Value:
 
 def extreme(call: Call, entry: Entry) -> Value:
     listed = _listed(call) if len(call.arguments) == 1 else holding("list", join_all(call.arguments))
-    return members.one_of(sort(call._replace(arguments=(listed,)), entry)).grained("")
+    return members.one_of(sort(call.passing((listed,)), entry)).grained("")
 
 
 def best(call: Call, entry: Entry) -> Value:
-    return sort(call._replace(arguments=call.arguments[1:]), entry._replace(name="builtins.sorted"))
+    return sort(call.passing(call.arguments[1:]), entry._replace(name="builtins.sorted"))
 
 
 def sum_(call: Call, entry: Entry) -> Value:

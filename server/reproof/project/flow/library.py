@@ -50,17 +50,18 @@ _CALLED_BACK = ("function", "partial", "choice")
 
 
 def call(call: Call, name: str) -> Value:
-    if entry := table.entry_for(name):
-        return by_role(call, entry)
+    if entries := table.ENTRIES.get(name):
+        return by_role(call, entries[0])
     if _is_ordinary(name):
-        return unknown(call, Value("", NO_MARKS, name))
+        result = Value("", NO_MARKS, name)
+        return result if is_inert(call) else unknown(call, result)
     owner, _, last = name.rpartition(".")
     if owner in ("builtins.str", "builtins.set", "builtins.list", "builtins.dict", "pathlib.Path") and call.arguments:
-        return methods.call(call._replace(arguments=call.arguments[1:]), call.first, last)
+        return methods.call(call.passing(call.arguments[1:]), call.first, last)
     for method in table.ENTRIES.get("." + last, ()):
         # An object of a library, such as `scipy.stats.norm`.
         if method.of and method.of == owner.partition(".")[0]:
-            return by_role(call._replace(arguments=(Value(target=owner), *call.arguments)), method)
+            return by_role(call.passing((Value(target=owner), *call.arguments)), method)
     if "seed" in last.lower() and not name.startswith(("torch.", "numpy.", "random.")):
         return chance.seed_all(call, call.first)
     if name == "operator.itemgetter":
@@ -81,18 +82,28 @@ def by_role(call: Call, entry: Entry) -> Value:
     return _roles()[entry.role](call, entry)
 
 
-def unknown(call: Call, callee: Value) -> Value:
-    """A call of which nothing is known. Its result varies if anything that it is given does."""
-    library = callee.target if callee.type == "" and callee.target else callee.library
-    for value in (callee, *call.arguments, *call.keywords.values()):
+def is_inert(call: Call) -> bool:
+    """Whether nothing that a call is given varies, holds anything or can be called back."""
+    for value in call.values:
         if value.marks or value.parts or value.type in _CALLED_BACK:
             break
     else:
+        return True
+    return False
+
+
+def unknown(call: Call, callee: Value) -> Value:
+    """A call of which nothing is known. Its result varies if anything that it is given does."""
+    library = callee.target if callee.type == "" and callee.target else callee.library
+    if not (callee.marks or callee.parts) and is_inert(call):
         return Value("", NO_MARKS, library or None)
-    values = [*call.arguments, *(value for name, value in call.keywords.items() if name not in _WAITING)]
-    # A function that is handed over will be called.
-    blind = Call(call.frame, call.site, is_open=True)
-    values += [calls.apply(blind, callback) for callback in values if callback.type in _CALLED_BACK]
+    values = list(call.arguments)
+    if call.keywords:
+        values += [value for name, value in call.keywords.items() if name not in _WAITING]
+    for value in tuple(values):
+        # A function that is handed over will be called.
+        if value.type in _CALLED_BACK:
+            values.append(calls.apply(Call(call.frame, call.site, is_open=True), value))
     if _is_third_party_class(library):
         # Such an object takes a time stamp or an identifier as its name or its folder, and works the same.
         values = [
@@ -334,7 +345,7 @@ def _roles() -> dict[str, Role]:
         "restart": _restart,
         "item-getter": _item_getter,
         "format": lambda call, entry: operators.text_of(call.frame, call.arguments, call.site),
-        "call-first": lambda call, entry: calls.apply(call._replace(arguments=call.arguments[1:]), call.first),
+        "call-first": lambda call, entry: calls.apply(call.passing(call.arguments[1:]), call.first),
         "partial": lambda call, entry: Value("partial", target=(call.first, call.arguments[1:], call.keywords)),
         "options": lambda call, entry: Value("options"),
         "harmless": lambda call, entry: Value(),

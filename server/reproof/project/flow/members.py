@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from reproof.model.facts.flow import Site
+from reproof.model.patterns import regex
 from reproof.project.flow import calls, objects
 from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
@@ -36,7 +36,7 @@ from reproof.project.flow.values import (
     without_kinds,
 )
 
-_NUMERIC_KEY = re.compile(r"(?i)id|index|num|count|year|age|size|label|class|score|^n$")
+_NUMERIC_KEY = regex(r"(?i)id|index|num|count|year|age|size|label|class|score|^n$")
 SINGLE = "has one member"
 
 
@@ -189,12 +189,11 @@ def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
     by_key = marks_in(key)
     if kind not in ("list", "tuple"):
         stored = parts.get((key.constant,), parts.get(ITEM)) if key.is_constant else item_of(collection)
-        is_number = collection.library in PARSED_DATA and _NUMERIC_KEY.search(str(key.constant))
-        found = Value(
-            "text" if kind == "text" else "", collection.marks, None if is_number else collection.library or None
-        )
+        library = collection.library
+        is_number = library in PARSED_DATA and _NUMERIC_KEY.search(str(key.constant))
+        found = Value("text" if kind == "text" else "", collection.marks, None if is_number else library or None)
         found.grain = "coarse" if kind == "text" else ""
-        return join(found, stored).plus(by_key)
+        return join(found, stored).plus(by_key) if stored or by_key else found
     if key.is_constant and (key.constant,) in parts:
         member = join(parts[key.constant,], parts.get(ITEM))
     else:

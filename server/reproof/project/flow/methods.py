@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
+from reproof.model.facts.flow import Operation
+from reproof.model.patterns import regex
 from reproof.project.flow import (
     calls,
     chance,
     concurrency,
+    expressions,
     iterables,
     library,
     members,
@@ -38,17 +39,18 @@ from reproof.project.flow.values import (
 
 _ADDING = ("append", "appendleft", "add", "put", "put_nowait", "insert")
 _TAKING = ("pop", "popleft", "get", "get_nowait")
+_WRITING = ("write", "writelines", "writerow", "writerows")
 _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "symmetric_difference": "^"}
 # Methods of outside objects that keep their arguments.
 _KEEPING = frozenset(
     {*_ADDING, "extend", "update", "setdefault", "set", "fit", "partial_fit", "paste", "plot", "scatter"}
 )
 _FLUENT = frozenset({"to", "cuda", "cpu", "eval", "train", "half", "float", "double", "requires_grad_", "copy"})
-_DIAGNOSTIC = re.compile(r"(?i)log|err|sock|conn|bar|warn|debug|trace|monitor")
+_DIAGNOSTIC = regex(r"(?i)log|err|sock|conn|bar|warn|debug|trace|monitor")
 
 
-def call(call: Call, receiver: Value, name: str, written: str = "") -> Value:
-    """`written` is the receiver's own name in the code, where it has one."""
+def call(call: Call, receiver: Value, name: str, written: Operation = ("",)) -> Value:
+    """`written` is the receiver as the code spells it."""
     kind = receiver.type
     if kind in ("module", "outside"):
         return calls.apply(call, objects.attribute(call.frame, receiver, name, call.site))
@@ -74,14 +76,14 @@ def _call_by_name(call: Call, name: str) -> Value:
     return result or Value()
 
 
-def _of_any_value(call: Call, receiver: Value, name: str, written: str) -> Value:
+def _of_any_value(call: Call, receiver: Value, name: str, written: Operation) -> Value:
     for entry in table.ENTRIES.get("." + name, ()):
         if not entry.of or entry.of == receiver.library or entry.keywords in call.keywords:
-            return library.by_role(call._replace(arguments=(receiver, *call.arguments)), entry)
+            return library.by_role(call.passing((receiver, *call.arguments)), entry)
     if name == "write" and call.first.type == "stream":
         # A document writes itself, as a ConfigParser does.
         return output.write(call.with_arguments(receiver), call.first, name) or Value()
-    if name in ("write", "writelines", "writerow", "writerows") and not _DIAGNOSTIC.search(written):
+    if name in _WRITING and not _DIAGNOSTIC.search(expressions.name_in(written)):
         return output.write(call, Value("stream", target="file"), name) or Value()
     if name in ("join", "format") and not receiver.type and call.values:
         return _of_text(call, receiver, name) or Value()
@@ -100,7 +102,9 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: str) -> Value
         receiver.absorb({**given, **turns, **call.run.control})
     if name in call.run.program.direct_seeders:
         chance.seed_all(call, Value())
-    return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
+    if receiver.marks or receiver.parts or not library.is_inert(call):
+        return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
+    return Value("", NO_MARKS, receiver.library or None)
 
 
 def _of_text(call: Call, text: Value, name: str) -> Value | None:

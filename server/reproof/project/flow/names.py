@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+from functools import lru_cache
 
 from reproof.model.facts.flow import Operation
 from reproof.project.flow import statements
@@ -18,8 +19,14 @@ _MOST_BINDINGS = 20
 _NOT_PLAIN = frozenset({*_SAME_AS, *_STREAMS, "sys.argv", "os.devnull", "typing.TYPE_CHECKING"})
 
 
+@lru_cache(maxsize=1 << 12)
+def is_plain(name: str) -> bool:
+    """Whether a dotted name from outside the project stands for nothing but itself."""
+    return name not in _NOT_PLAIN and not name.startswith("string.")
+
+
 def outside(name: str) -> Value:
-    if name not in _NOT_PLAIN and name[:7] != "string.":
+    if is_plain(name):
         return Value("outside", NO_MARKS, name)
     if name in _STREAMS:
         return Value("stream", target=_STREAMS[name])
@@ -40,7 +47,7 @@ def read(frame: Frame, name: str) -> Value:
         if name in scope.variables:
             return scope.variables[name]
         scope = scope.parent
-    if (value := member(frame.run, frame.namespace, name)) is not None:
+    if value := frame.namespace.variables.get(name) or member(frame.run, frame.namespace, name):
         return value
     if name == "__name__":
         return constant("__main__" if frame.unit.path == frame.run.main else frame.namespace.module.name)
@@ -146,7 +153,7 @@ def _resolve(run: Run, importer: str, module: str) -> str | None:
 def imported(frame: Frame, module: str) -> Value:
     """The module that a dotted or relative name means here. Importing it runs the packages above it first."""
     run, importer = frame.run, frame.unit.path
-    if (key := (importer.rpartition("/")[0], module)) in run.program.outside_imports:
+    if (key := (frame.namespace.module.folder, module)) in run.program.outside_imports:
         return outside(module)
     dots = len(module) - len(module.lstrip("."))
     ends = [end for end in range(dots + 1, len(module)) if module[end] == "."]
@@ -182,7 +189,12 @@ def of_module(frame: Frame, module: Value, name: str) -> Value:
     return (namespace and member(run, namespace, name)) or Value()
 
 
-def bind_import(frame: Frame, bound: str, module: str, name: str) -> None:
+def bind_import(frame: Frame, statement: Operation) -> None:
+    known = frame.run.program.plain_imports
+    if plain := known.get(key := (frame.namespace.module.folder, statement)):
+        frame.variables[plain[0]] = Value("outside", NO_MARKS, plain[1])
+        return
+    _, bound, module, name = statement
     value = imported(frame, module)
     if name == "*":
         return
@@ -192,3 +204,5 @@ def bind_import(frame: Frame, bound: str, module: str, name: str) -> None:
         bound = module.partition(".")[0]
         value = imported(frame, bound)
     frame.variables[bound] = value
+    if value.type == "outside" and (key[0], module) in frame.run.program.outside_imports:
+        known[key] = bound, value.target

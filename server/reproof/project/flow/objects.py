@@ -7,7 +7,7 @@ from functools import cached_property
 
 from reproof.model.facts.flow import Class, Hint, Site
 from reproof.project.flow import calls, expressions, names, statements
-from reproof.project.flow.program import SEED_LIKE
+from reproof.project.flow.program import is_seed_like
 from reproof.project.flow.state import Call, Frame
 from reproof.project.flow.values import (
     OPTIONAL,
@@ -25,7 +25,7 @@ from reproof.project.flow.values import (
 _DEEPEST_BASE = 12
 _HAS_METHODS = ("list", "set", "dict", "text", "generator", "stream")
 _SHAPE = frozenset({"shape", "dtype", "ndim", "device", "columns", "size", "version", "tzinfo", "is_cuda"})
-_CALENDAR = frozenset({"year", "month", "day", "hour", "minute", "second", "microsecond"})
+_COARSE_NUMBERS = frozenset({"year", "month", "day", "hour", "minute", "second", "microsecond", "st_size"})
 _OF_PATHS = {"name": "whole", "stem": "whole", "path": "whole", "suffix": "coarse", "parent": "coarse"}
 
 
@@ -38,6 +38,7 @@ class Definition:
         self.scope = scope
         self.unit = scope.namespace.module.units.get((facts.name, ""), scope.unit)
         self.value = Value("class", target=self)
+        self.method_names = {method.name for method in facts.methods}
         self._methods: dict[str, Value] = {}
 
     @cached_property
@@ -73,7 +74,10 @@ class Definition:
 
     def method(self, name: str, after: Definition | None = None) -> Value | None:
         lineage = self.lineage[self.lineage.index(after) + 1 :] if after in self.lineage else self.lineage
-        return next(filter(None, (each.own_method(name) for each in lineage)), None)
+        for each in lineage:
+            if name in each.method_names:
+                return each.own_method(name)
+        return None
 
     def attribute(self, name: str) -> Value | None:
         return next((each.attributes[name] for each in self.lineage if name in each.attributes), None)
@@ -169,7 +173,7 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         return names.outside(f"{value.target}.{name}")
     if kind == "module":
         return names.of_module(frame, value, name)
-    if (found := find(frame, value, name, site)) is not None:
+    if (kind or value.parts) and (found := find(frame, value, name, site)) is not None:
         return found
     if kind == "stream" and name == "buffer":
         return value
@@ -180,9 +184,9 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
     found = Value("", value.marks, value.library or None)
     if kind == "path" and name in _OF_PATHS:
         found.type, found.grain, found.target = "path" if name == "parent" else "text", _OF_PATHS[name], None
-    elif name in _CALENDAR or name.startswith("tm_") or name == "st_size":
+    elif name in _COARSE_NUMBERS or name[:3] == "tm_":
         found.type, found.grain, found.target = "int", "coarse", None
-    elif SEED_LIKE.search(name):
+    elif is_seed_like(name):
         # The value that is tested and the value that seeds must be seen to be one.
         value.parts[name] = found
     return found
@@ -204,7 +208,7 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value, site: Sit
         parts = namespace.variables if namespace else owner.target.attributes if owner.type == "class" else parts
         if run.matters(value):
             run.has_stored_elsewhere = True
-    is_sure = not (run.branches or run.loops) or name not in parts or SEED_LIKE.search(name)
+    is_sure = not (run.branches or run.loops) or name not in parts or is_seed_like(name)
     parts[name] = value if is_sure else join(parts[name], value)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator as exact
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 from reproof.model.facts.flow import Site
@@ -69,12 +70,12 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
                 joined.absorb(side.marks)
         return joined
     from_left, from_right = marks_in(left), marks_in(right)
-    if operator == "-" and any(origin.kind == "TIME" for origin, _ in from_left):
+    if operator == "-" and from_left and any(origin.kind == "TIME" for origin, _ in from_left):
         # An elapsed time is one cause, though it reads the clock twice.
         from_right = without_kinds(from_right, "TIME")
     result = Value(_type_of(operator, *kinds), {**from_right, **from_left} if from_right else from_left)
-    if not result.type and left.library not in PARSED_DATA and right.library not in PARSED_DATA:
-        result.target = left.library or right.library or None
+    if not result.type and PARSED_DATA.isdisjoint(libraries := (left.library, right.library)):
+        result.target = libraries[0] or libraries[1] or None
     is_coarse = operator in ("%", "//", "&") or (
         left.grain == "coarse" and (right.is_constant or right.grain == "coarse")
     )
@@ -82,6 +83,7 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
     return result
 
 
+@cache
 def _type_of(operator: str, left: str, right: str) -> str:
     for kind in ("path", "text"):
         if kind in (left, right):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 
-from reproof.project.flow.program import SEED_LIKE
+from reproof.model.patterns import regex
+from reproof.project.flow.program import is_seed_like
 from reproof.project.flow.state import Call
 from reproof.project.flow.values import NO_MARKS, OPTIONAL, Value, constant, holding
 
 # A switch with such a name asks for output that varies.
-_OPT_IN = re.compile(r"verbose|debug|tim(?:e|ing)|stamp|date|profil|bench|random|shuffle|progress|stats")
+_OPT_IN = regex(r"verbose|debug|tim(?:e|ing)|stamp|date|profil|bench|random|shuffle|progress|stats")
 # And one with such a name asks for output that repeats.
-_SEEDING = re.compile(r"determin|reproduc|repeatab|seed")
+_SEEDING = regex(r"determin|reproduc|repeatab|seed")
 _TYPES = {"builtins.int": "int", "builtins.float": "float", "builtins.str": "text", "pathlib.Path": "path"}
 
 
@@ -44,7 +45,7 @@ def _value_of(call: Call, option: str) -> Value:
             return constant(call.run.seed_given and not option.startswith(("no", "un")))
         return constant(False) if _OPT_IN.search(option) else Value()
     is_optional = str(call.first.constant).startswith("-") and "required" not in keywords
-    if SEED_LIKE.search(option) and is_optional:
+    if is_seed_like(option) and is_optional:
         is_absent = default is None or default.is_none or default.marks or default.constant == -1
         return Value("int") if is_absent and call.run.seed_given else default or constant(None)
     converter = keywords.get("type")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,13 +10,14 @@ from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.flow import Block, ModuleFlow, Operation, Unit
+from reproof.model.patterns import regex
 from reproof.project.flow import table
 from reproof.project.modules import Modules
 
 CONSTRUCTORS = ("", "__init__", "__post_init__", "__new__")
 SMALL_PROJECT = 2000
 """Statements."""
-SEED_LIKE = re.compile(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
+_SEED_LIKE = regex(r"(?i)seed(?!s|ed|ing)|random_state|(?<![a-z])rng(?![a-z])|^generator$")
 _SEEDING_DEPTH = 4
 # A call of one of these on a value of unknown type says nothing about whose method it is.
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind)) | {"read", "write", "close"}
@@ -41,6 +41,12 @@ def _interned(triggers: Triggers) -> Triggers:
     return triggers
 
 
+@lru_cache(maxsize=1 << 12)
+def is_seed_like(name: str) -> bool:
+    """Whether a name is that of a seed or a generator."""
+    return _SEED_LIKE.search(name) is not None
+
+
 def _dotted(names: Iterable[str]) -> Words:
     return frozenset("." + name for name in names)
 
@@ -55,6 +61,7 @@ class Module:
     def __init__(self, flow: ModuleFlow) -> None:
         self.flow = flow
         self.path = flow.path
+        self.folder = paths.folder_of(flow.path)
         self.body = flow.units[0]
         self.name = paths.name_of(flow.path.removesuffix("/__init__.py")).removesuffix(".py")
         self.units = {(unit.owner, unit.name): unit for unit in flow.units}
@@ -70,6 +77,10 @@ class Module:
             for name in _names_bound(statement):
                 bindings.setdefault(name, []).append(statement)
         return bindings
+
+    @cached_property
+    def imported_names(self) -> frozenset[str]:
+        return frozenset(name for name, bound in self.bindings.items() if any(each[0] == "import" for each in bound))
 
     def offers(self, name: str) -> bool:
         """Whether a package's `__init__.py` exports a name, and does not merely import it for its own use."""
@@ -136,6 +147,8 @@ class Program:
         self.is_small = self.size <= SMALL_PROJECT
         self.outside_imports: set[tuple[str, str]] = set()
         """Each folder and module for which an import was found to mean none of the project's files."""
+        self.plain_imports: dict[tuple[str, Operation], tuple[str, str]] = {}
+        """The name that such an import binds in a folder, and the dotted name that it stands for."""
         self._users: dict[Unit, list[Unit]] = {}
         self._mentions: dict[str, list[str]] = {}
         if earlier and earlier.modules.keys() == modules.keys():

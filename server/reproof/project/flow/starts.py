@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from reproof.model import paths
 from reproof.model.facts.flow import Function, Unit
 from reproof.project.flow import calls, chance, expressions, names, objects, table
-from reproof.project.flow.program import CONSTRUCTORS, SEED_LIKE, Module
-from reproof.project.flow.state import Call, Frame, Leak, Namespace, Run
+from reproof.project.flow.program import CONSTRUCTORS, Module, is_seed_like
+from reproof.project.flow.state import Call, Frame, Leak, Run
 from reproof.project.flow.statements import TooLongError
 from reproof.project.flow.values import NO_MARKS, Marks, Origin, Value, marks_in, within
 
@@ -45,16 +45,15 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
         leaks = {origin: leak for origin, leak in leaks.items() if _is_api_fault(run, origin)}
     namespace = run.namespaces[unit.path]
     names_here = {} if role == "api" else {**namespace.on_demand, **namespace.variables}
-    own = {
+    shared = {
         name: value
         for name, value in names_here.items()
-        if value.type != "function" and not _is_import(namespace, name)
+        if value.type != "function" and name not in namespace.module.imported_names and run.matters(value)
     }
-    shared = {name: value for name, value in own.items() if run.matters(value)}
     escaped = [*results, *shared.values(), *run.generators.values()]
     origins = (*leaks, *(origin for origin, _ in marks_in(*escaped)))
     pending = {origin for origin in origins if origin.home in run.focus} - run.retracted
-    return Outcome(
+    outcome = Outcome(
         leaks=tuple(
             leak for origin, leak in leaks.items() if origin not in run.retracted and origin not in run.unproven
         ),
@@ -70,10 +69,8 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
         statements=run.statements,
         consulted=tuple(namespace.module for namespace in run.namespaces.values()),
     )
-
-
-def _is_import(namespace: Namespace, name: str) -> bool:
-    return any(statement[0] == "import" for statement in namespace.module.bindings.get(name, ()))
+    run.end()
+    return outcome
 
 
 def _is_api_fault(run: Run, origin: Origin) -> bool:
@@ -126,7 +123,7 @@ def _start_class(frame: Frame, unit: Unit, kind: Value, role: Role) -> Iterator[
     else:
         call = _arguments(frame, constructor.target.function if constructor else None, role)
         frame.run.focus |= {constructor.target.unit} if constructor else set()
-        made = objects.construct(call._replace(site=definition.facts.site), kind)
+        made = objects.construct(Call(frame, definition.facts.site, (), call.keywords, is_open=True), kind)
     methods = {method.name: method for method in definition.facts.methods}
     if unit.name not in CONSTRUCTORS and (method := definition.own_method(unit.name)):
         yield from _call(frame, objects.bound(method, made), methods[unit.name], role)
@@ -160,7 +157,7 @@ def _call(frame: Frame, callee: Value, function: Function, role: Role) -> Iterat
     # The arguments are kept, to see what the function puts in them.
     parameters = [each for each in function.parameters if each.default is None and each.kind in ("", "keyword")]
     given = {each.name: objects.of_hint(frame, each.hint) for each in parameters if each.name not in ("self", "cls")}
-    result = calls.apply(call._replace(keywords={**given, **call.keywords}), callee)
+    result = calls.apply(call.passing((), {**given, **call.keywords}), callee)
     if role == "api":
         frame.run.leak(_visible(result), frame.run.last_return, "return")
     yield from (result, *given.values())
@@ -170,7 +167,7 @@ def _arguments(frame: Frame, function: Function | None, role: Role) -> Call:
     """A call with unknown arguments. The public gets a seed's default, unless the promise is about a given seed."""
     keywords = {}
     if function and role == "api":
-        seeds = [each for each in function.parameters if SEED_LIKE.search(each.name)]
+        seeds = [each for each in function.parameters if is_seed_like(each.name)]
         for seed in seeds:
             default = seed.default and expressions.evaluate(frame, seed.default)
             if default and not ((default.is_none or default.marks) and frame.run.seed_given):

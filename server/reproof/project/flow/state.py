@@ -24,6 +24,8 @@ from reproof.project.flow.values import (
     within,
 )
 
+_NO_KEYWORDS: Mapping[str, Value] = {}
+
 
 class Effort(NamedTuple):
     """How far the audit goes. The limits count work and never time, so the result depends on the code alone."""
@@ -119,6 +121,12 @@ class Run:
         self.asked_if_seed_given = True
         return self._seed_given
 
+    def end(self) -> None:
+        """Drop the variables. Functions and their scopes point at each other, so they would wait for a collection."""
+        for namespace in self.namespaces.values():
+            namespace.variables.clear()
+            namespace.on_demand.clear()
+
     def leak(self, marks: Marks, place: Place, outlet: str) -> None:
         for (origin, mode), trail in (*marks.items(), *self.control.items()):
             if origin not in self.leaks and (mode != TURN or origin in self.turns):
@@ -137,7 +145,10 @@ class Run:
     def matters(self, value: Value) -> bool:
         """Whether a value holds something from the units in focus that varies, or will when it is used."""
         for each in within(value) if value.parts else (value,):
-            if (each.marks and any(origin.home in self.focus for origin, _ in each.marks)) or self.is_latent(each):
+            for origin, _ in each.marks:
+                if origin.home in self.focus:
+                    return True
+            if each.target is not None and self.is_latent(each):
                 return True
         return False
 
@@ -207,31 +218,38 @@ class Frame:
 
     def step(self, value: Value, site: Site) -> Value:
         """A value that has passed a place. Collections and objects are left alone: a twin would not be an alias."""
-        self.run.moves += bool(value.marks)
-        if not value.marks or value.parts or value.type not in ("", "int", "float", "text", "path"):
+        if not value.marks:
+            return value
+        self.run.moves += 1
+        if value.parts or value.type not in ("", "int", "float", "text", "path"):
             return value
         return value.but(stepped(value.marks, self.place(site)))
 
 
-class Call(NamedTuple):
-    frame: Frame
-    site: Site
-    arguments: tuple[Value, ...] = ()
-    keywords: Mapping[str, Value] = {}
-    is_open: bool = False
-    """Whether `*` or `**` passes arguments that are not known one by one."""
+class Call:
+    """`is_open` says that `*` or `**` passes arguments that are not known one by one."""
 
-    @property
-    def run(self) -> Run:
-        return self.frame.run
+    __slots__ = ("arguments", "frame", "is_open", "keywords", "run", "site", "values")
+
+    def __init__(
+        self,
+        frame: Frame,
+        site: Site,
+        arguments: tuple[Value, ...] = (),
+        keywords: Mapping[str, Value] = _NO_KEYWORDS,
+        is_open: bool = False,
+    ) -> None:
+        self.frame = frame
+        self.run = frame.run
+        self.site = site
+        self.arguments = arguments
+        self.keywords = keywords
+        self.is_open = is_open
+        self.values = (*arguments, *keywords.values()) if keywords else arguments
 
     @property
     def place(self) -> Place:
-        return self.frame.place(self.site)
-
-    @property
-    def values(self) -> tuple[Value, ...]:
-        return (*self.arguments, *self.keywords.values())
+        return self.frame.unit.path, self.site
 
     @property
     def first(self) -> Value:
@@ -248,4 +266,9 @@ class Call(NamedTuple):
         return None if value.is_none else value
 
     def with_arguments(self, *arguments: Value) -> Call:
+        """A call at the same place with only these."""
         return Call(self.frame, self.site, arguments)
+
+    def passing(self, arguments: tuple[Value, ...], keywords: Mapping[str, Value] | None = None) -> Call:
+        """This call with other positional arguments, and other keywords if any are given."""
+        return Call(self.frame, self.site, arguments, self.keywords if keywords is None else keywords, self.is_open)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from itertools import compress
+from operator import is_not
 
 from reproof.model.facts.flow import Block, Operation, Site
+from reproof.model.patterns import regex
 from reproof.project.flow import calls, chance, expressions, members, names, objects, operators
 from reproof.project.flow.state import Frame
 from reproof.project.flow.values import (
@@ -28,7 +30,7 @@ from reproof.project.flow.values import (
 Ending = str | None
 
 _DEEPEST_REPEATED_LOOP = 3
-_TEXT_LIKE = re.compile(r"(?:name|word|tag|title|path|file|url|text)$")
+_TEXT_LIKE = regex(r"(?:name|word|tag|title|path|file|url|text)$")
 _PICKING = ("==", "is", "<", "<=", ">", ">=")
 
 
@@ -50,8 +52,7 @@ def execute(frame: Frame, block: Block) -> Ending:
 def assign(frame: Frame, target: Operation, value: Value, site: Site) -> None:
     kind = target[0]
     if kind == "name":
-        is_steady = not (value.marks or frame.run.control)
-        names.write(frame, target[1], value if is_steady else frame.step(_controlled(frame, value), site))
+        names.write(frame, target[1], frame.step(_controlled(frame, value), site))
     elif kind == "attribute":
         objects.set_attribute(frame, expressions.evaluate(frame, target[1]), target[2], value, site)
     elif kind == "index":
@@ -96,7 +97,10 @@ def _assign(frame: Frame, statement: Operation) -> None:
     for target in targets:
         if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
             chance.expect_seed(frame, result, expressions.name_in(target))
-        assign(frame, target, result, site)
+        if target[0] == "name" and not (result.marks or frame.run.control):
+            names.write(frame, target[1], result)
+        else:
+            assign(frame, target, result, site)
 
 
 def _update(frame: Frame, statement: Operation) -> None:
@@ -118,7 +122,7 @@ def _if(frame: Frame, statement: Operation) -> Ending:
     run.tested += (condition.target if condition.type == "negation" else condition,)
     selects = test[0] == "compare" and test[1] in _PICKING and bool(only(condition.marks, TURN))
     frame.is_selecting |= selects
-    before = dict(variables)
+    before = dict(variables) if selects else variables
     endings = _branches(frame, (yes, no))
     if selects:
         # The greatest count is the same on every run, and which member has it is not.
@@ -142,7 +146,7 @@ def _branches(frame: Frame, blocks: tuple[Block, ...]) -> list[Ending]:
     before, generators = dict(variables), run.generators
     endings: list[Ending] = []
     survivors: list[dict[str, Value]] = []
-    seeded = dict(generators)
+    seeded = generators
     run.branches += 1
     for block in blocks:
         run.generators = generators
@@ -150,7 +154,8 @@ def _branches(frame: Frame, blocks: tuple[Block, ...]) -> list[Ending]:
         if endings[-1] not in ("return", "raise"):
             survivors.append(dict(variables) if block else before)
         # A seed counts if any branch sets it, since which one runs is not known.
-        seeded |= {name: seed for name, seed in run.generators.items() if _is_better(seed, seeded.get(name))}
+        if run.generators is not generators or seeded is not generators:
+            seeded = {**seeded, **{n: s for n, s in run.generators.items() if _is_better(s, seeded.get(n))}}
         if block:
             variables.clear()
             variables.update(before)
@@ -159,9 +164,9 @@ def _branches(frame: Frame, blocks: tuple[Block, ...]) -> list[Ending]:
     if survivors:
         variables.update(survivors[0])
         for survivor in survivors[1:]:
-            for name, value in survivor.items():
-                if (known := variables.get(name)) is not value:
-                    variables[name] = join(known, value)
+            # A script has many variables, and a branch changes few.
+            for name in [*compress(survivor, map(is_not, survivor.values(), map(variables.get, survivor)))]:
+                variables[name] = join(variables.get(name), survivor[name])
     return endings
 
 
@@ -269,10 +274,6 @@ def _leave(frame: Frame, statement: Operation) -> Ending:
     return ending
 
 
-def _import(frame: Frame, statement: Operation) -> None:
-    names.bind_import(frame, *statement[1:])
-
-
 def _outer(frame: Frame, statement: Operation) -> None:
     frame.outer_names.update(dict.fromkeys(statement[2], statement[1]))
 
@@ -302,7 +303,7 @@ _STATEMENTS: dict[str, Callable[[Frame, Operation], Ending]] = {
     "with": _with,
     "return": _return,
     "leave": _leave,
-    "import": _import,
+    "import": lambda frame, statement: names.bind_import(frame, statement),
     "outer": _outer,
     "define": _define,
     "class": _class,

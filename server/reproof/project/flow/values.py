@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reproof.model.facts.flow import Hint, Site, Unit
@@ -46,7 +46,7 @@ KEY = 0
 SEQUENCES = ("list", "tuple")
 COLLECTIONS = ("list", "tuple", "set", "dict")
 CALLABLES = ("function", "class", "outside", "partial", "choice")
-PARSED_DATA = ("json", "yaml", "tomllib", "configparser")
+PARSED_DATA = frozenset({"json", "yaml", "tomllib", "configparser"})
 """What these libraries read is taken to be text, until arithmetic or the name of a key says otherwise."""
 _DEEPEST = 5
 _MOST_CHOICES = 12
@@ -95,7 +95,7 @@ class Value:
 
     def varied(self) -> Value:
         """This value, no longer known to be a constant."""
-        if not self.is_constant:
+        if self.constant is VARIABLE or self.constant is OPTIONAL:
             return self
         return Value("", self.marks) if self.constant is None else Value(self.type, self.marks)
 
@@ -109,9 +109,9 @@ class Value:
 
     @property
     def library(self) -> str:
-        if self.type == "path":
-            return "pathlib"
-        return self.target.partition(".")[0] if self.type in ("", "outside") and self.target else ""
+        if self.type and self.type != "outside":
+            return "pathlib" if self.type == "path" else ""
+        return self.target.partition(".")[0] if self.target else ""
 
     @property
     def truth(self) -> bool | None:
@@ -141,6 +141,8 @@ def row(*items: Value) -> Value:
 
 def hinted(hint: Hint) -> Value:
     """A value of which only its annotation is known."""
+    if not hint:
+        return Value("", NO_MARKS, None, OPTIONAL)
     first, *rest = [name for name in hint if name not in ("Optional", "None")] or [""]
     folded = first.lower()
     if folded in _HINTED_SEQUENCES:
@@ -194,6 +196,8 @@ def join_all(values: Iterable[Value]) -> Value | None:
 def item_of(collection: Value) -> Value | None:
     """Any member of a sequence or a set, or any value of a dict. None when it is known to have none."""
     parts = collection.parts
+    if not parts or (len(parts) == 1 and ITEM in parts):
+        return parts.get(ITEM)
     item = join_all([part for name, part in parts.items() if type(name) is tuple])
     if item is not None and collection.type == "list" and len(parts) > 1:
         # From here on the members are one value, so that a change to it is seen through the list.
@@ -202,26 +206,31 @@ def item_of(collection: Value) -> Value | None:
     return item
 
 
-def within(value: Value) -> Iterator[Value]:
-    """A value and all that it holds."""
-    if not value.parts:
-        yield value
-        return
-    level, seen = [value], {id(value)}
-    for _ in range(_DEEPEST):
-        yield from level
-        level = [part for each in level for part in each.parts.values() if id(part) not in seen]
-        if not level:
-            return
-        seen.update(map(id, level))
+def within(value: Value) -> list[Value]:
+    """A value and all that it holds, the nearest first."""
+    found = [value]
+    seen, level = {value}, [value] if value.parts else []
+    for _ in range(_DEEPEST - 1):
+        holders = []
+        for holder in level:
+            for part in holder.parts.values():
+                if part not in seen:
+                    seen.add(part)
+                    found.append(part)
+                    if part.parts:
+                        holders.append(part)
+        if not (level := holders):
+            break
+    return found
 
 
 def marks_in(*values: Value) -> Marks:
-    marks: dict[tuple[Origin, str], Trail] = {}
+    marks = NO_MARKS
     for value in values:
-        for each in within(value) if value.parts else (value,):
-            if each.marks:
-                marks = {**each.marks, **marks}
+        if value.marks or value.parts:
+            for each in within(value) if value.parts else (value,):
+                if each.marks and each.marks is not marks:
+                    marks = {**each.marks, **marks} if marks else each.marks
     return marks
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.syntax import python
 
@@ -32,9 +33,9 @@ _TARGET_FIELDS = {
     **dict.fromkeys(("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left"),
     **dict.fromkeys(("default_parameter", "typed_default_parameter", "named_expression"), "name"),
 }
-_FIELD = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?[-\d.]*[sdifr]")
-_ESCAPE = re.compile(r"\\([\\'\"nt\n])")
-_FILE_NAME = re.compile(r"\S+\.\w{2,5}")
+_FIELD = regex(r"\{[^{}]*\}|%(?:\(\w+\))?[-\d.]*[sdifr]")
+_ESCAPE = regex(r"\\([\\'\"nt\n])")
+_FILE_NAME = regex(r"\S+\.\w{2,5}")
 _DEEPEST = 40
 _LONGEST = 2000
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reproof.model import paths
 from reproof.model.facts.code import PathRead
+from reproof.model.patterns import regex
 from reproof.readers.code.expressions import PATH_FUNCTIONS, ROOT, UNKNOWN, Module, above, parts_of
 from reproof.readers.code.file_calls import FUNCTION_NAMES, RECEIVER, Access, accesses_of
 from reproof.readers.code.helpers import certain_calls, helper_of, passed
@@ -17,16 +17,16 @@ from reproof.readers.code.uses import Use, readers_of, uses_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_RELATIVE_PATH = re.compile(r"(?![/\\~ -])[^\x00-\x1f*?:<>|{}$%\"]{1,300}")
-_READ_MODE = re.compile(r"[btU]*r[\w+:|*]*")
-_PROBE = re.compile(r"\b(?:l?exists|is_?file|is_?dir|access)\(")
-_MISSING_FILE_ERRORS = re.compile(r"\b(?:FileNotFound|OS|IO|Environment)Error\b|\b(?:Base)?Exception\b|except\s*:")
-_GIVES_UP = re.compile(r"\braise\b|\bexit\(|\.error\(")
-_FAKES_FILES = re.compile(r"(?i)mock|\bpatch\b|isolated_filesystem|pyfakefs|\b(?:fs|pytester|testdir)\b|skipif|xfail")
-_CALL = re.compile(r"\b(\w+)\(")
-_RUNS_PROGRAM = re.compile(r"\b(?:os\.system|subprocess\.\w+|check_output|check_call|Popen)\(|\bdownload=True")
-_MAKES_FILES = re.compile(r"(?i)download|fetch|extract|save|write|export|generate|prepare|logger|checkpoint")
-_LOOKS_ONLY = re.compile(
+_RELATIVE_PATH = regex(r"(?![/\\~ -])[^\x00-\x1f*?:<>|{}$%\"]{1,300}")
+_READ_MODE = regex(r"[btU]*r[\w+:|*]*")
+_PROBE = regex(r"\b(?:l?exists|is_?file|is_?dir|access)\(")
+_MISSING_FILE_ERRORS = regex(r"\b(?:FileNotFound|OS|IO|Environment)Error\b|\b(?:Base)?Exception\b|except\s*:")
+_GIVES_UP = regex(r"\braise\b|\bexit\(|\.error\(")
+_FAKES_FILES = regex(r"(?i)mock|\bpatch\b|isolated_filesystem|pyfakefs|\b(?:fs|pytester|testdir)\b|skipif|xfail")
+_CALL = regex(r"\b(\w+)\(")
+_RUNS_PROGRAM = regex(r"\b(?:os\.system|subprocess\.\w+|check_output|check_call|Popen)\(|\bdownload=True")
+_MAKES_FILES = regex(r"(?i)download|fetch|extract|save|write|export|generate|prepare|logger|checkpoint")
+_LOOKS_ONLY = regex(
     r"(?:.*\.)?(?:l?exists|is_?file|is_?dir|access|getsize|getmtime|stat|basename|splitext|startswith|endswith|len)"
 )
 

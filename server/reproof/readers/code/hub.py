@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from reproof.model.facts.code import HubLoad
+from reproof.model.patterns import regex
 from reproof.readers.code.expressions import ROOT, UNKNOWN, Module
 from reproof.syntax.addresses import is_branch
 
@@ -39,9 +39,9 @@ _LOCAL_FORMATS = frozenset(
     {"csv", "json", "parquet", "text", "arrow", "pandas", "sql", "xml", "webdataset", "hdf5"}
     | {"imagefolder", "audiofolder", "videofolder", "pdffolder"}
 )
-_HUB_NAME = re.compile(r"[\w*][\w.*-]*(?:/[\w.*-]+)?(?::[\w./*-]+)?")
+_HUB_NAME = regex(r"[\w*][\w.*-]*(?:/[\w.*-]+)?(?::[\w./*-]+)?")
 _FILE_SUFFIXES = (".py", ".json", ".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".model")
-_LOCAL_WORDS = re.compile(r"(?i)path|dir|folder|ckpt|checkpoint|local|te?mp|output|save|root|file|weight")
+_LOCAL_WORDS = regex(r"(?i)path|dir|folder|ckpt|checkpoint|local|te?mp|output|save|root|file|weight")
 
 
 def loader_of(callee: str) -> Loader | None:

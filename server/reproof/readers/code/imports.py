@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from reproof.model.facts.code import Guard, ImportRow, Imports
+from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
 from reproof.syntax.skim import Block, Skim, occurrences
 
 _GAP = r"(?:[ \t\f]|\\\n)"
 _LEAD = rf"{_GAP}*+(?:lazy[ \t]++)?(?:from(?!\w){_GAP}*+(?P<module>\.*+(?:[ \t]*+(?!import\b)\w[\w.]*+)?){_GAP}*+)?"
 _REST = r"(?<!\w)(import)(?!\w)[ \t]*+(?:\((?P<listed>(?:[\w\s,]++|#.*+)*+)\)?|(?P<plain>(?:[\w \t.,*]++|\\\n)++))"
-_STATEMENT = re.compile(_LEAD + _REST)
-_BEFORE_KEYWORD = re.compile(_LEAD)
-_MODULE = re.compile(r"([^\W\d][\w.]*)(?:[\s\\]+as[\s\\]+(\w+))?")
-_NOISE = re.compile(r"#.*|\\")
-_IMPORT_ERRORS = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b|except\s*:")
-_MAIN = re.compile(r"""\s*if\W+(?:__name__\s*==\s*["']__main__["']|__main__["']\s*==\s*__name__)[\s)]*:""")
-_TYPING = re.compile(r"\s*(?:el)?if[\s(]+(?:\w+\.)?(?:_?TYPE_CHECKING|MYPY)\b")
-_PROBE = re.compile(r"""\w*\(\s*["']([\w.]+)["']""")
+_STATEMENT = regex(_LEAD + _REST)
+_BEFORE_KEYWORD = regex(_LEAD)
+_MODULE = regex(r"([^\W\d][\w.]*)(?:[\s\\]+as[\s\\]+(\w+))?")
+_NOISE = regex(r"#.*|\\")
+_IMPORT_ERRORS = regex(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b|except\s*:")
+_MAIN = regex(r"""\s*if\W+(?:__name__\s*==\s*["']__main__["']|__main__["']\s*==\s*__name__)[\s)]*:""")
+_TYPING = regex(r"\s*(?:el)?if[\s(]+(?:\w+\.)?(?:_?TYPE_CHECKING|MYPY)\b")
+_PROBE = regex(r"""\w*\(\s*["']([\w.]+)["']""")
 _PROBES = ("importorskip", "find_spec")
 _UNGUARDED: tuple[Guard, bool] = "", False
 _LONGEST_LEAD = 400

@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 
+from reproof.model.patterns import regex
 from reproof.syntax.skim import Skim
 
 COMMAND_RUNNERS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen", "popen", "getoutput"})
 
-_EXTENSION = re.compile(r"""\.[A-Za-z][A-Za-z0-9_]{0,11}+(?:\?[\w=&]+)?["']""")
-_FILE_WORD = re.compile(r"(?<![\w./*{}$%@+~-])[\w./*{}$%@+~-]{1,300}\.[A-Za-z]\w{0,11}(?![\w./(])")
-_FIELD = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-\d.]*[sdifr]?|\$\w+|^[^{]*\}")
-_ONLY_LOOKS = re.compile(r"(?:exists|is_?file|print|glob|[sd]with|fnmatch|Error)\([^()]*\Z|(?:[=!]=| in) *[(\[]?\w?\Z")
-_ADDS_SUFFIX = re.compile(r"(?:\+ *|with_suffix\()\Z")
+_EXTENSION = regex(r"""\.[A-Za-z][A-Za-z0-9_]{0,11}+(?:\?[\w=&]+)?["']""")
+_FILE_WORD = regex(r"(?<![\w./*{}$%@+~-])[\w./*{}$%@+~-]{1,300}\.[A-Za-z]\w{0,11}(?![\w./(])")
+_FIELD = regex(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-\d.]*[sdifr]?|\$\w+|^[^{]*\}")
+_ONLY_LOOKS = regex(r"(?:exists|is_?file|print|glob|[sd]with|fnmatch|Error)\([^()]*\Z|(?:[=!]=| in) *[(\[]?\w?\Z")
+_ADDS_SUFFIX = regex(r"(?:\+ *|with_suffix\()\Z")
 _FOLDER_SETTINGS = (
-    re.compile(r"""_dir(?:ectory)? ?= ?["']([\w./-]+)["']"""),
-    re.compile(r"""_DIR ?= ?(?:Path\()?["']([\w./-]+)["']"""),
-    re.compile(r"""--(?:out|save|log|result)[\w-]*["'][^()]{0,200}?default ?= ?["']([\w./-]+)["']"""),
+    regex(r"""_dir(?:ectory)? ?= ?["']([\w./-]+)["']"""),
+    regex(r"""_DIR ?= ?(?:Path\()?["']([\w./-]+)["']"""),
+    regex(r"""--(?:out|save|log|result)[\w-]*["'][^()]{0,200}?default ?= ?["']([\w./-]+)["']"""),
 )
-_FOR_OUTPUT = re.compile(r"(?i)(?:out|save|log|cache|result|checkpoint|ckpt|download|dest)[a-z]*\Z")
+_FOR_OUTPUT = regex(r"(?i)(?:out|save|log|cache|result|checkpoint|ckpt|download|dest)[a-z]*\Z")
 _WINDOW = 300
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from reproof.model import paths
 from reproof.model.facts.code import BranchDownload, MachinePath
+from reproof.model.patterns import regex
 from reproof.model.text import Span
 from reproof.readers.code.expressions import UNKNOWN, Module, above
 from reproof.readers.code.file_calls import accesses_of
@@ -18,30 +19,30 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _JOINERS = frozenset({"binary_operator", "concatenated_string", "parenthesized_expression", "argument_list"})
-_BEFORE_PATH = re.compile(r"\s*|\w+:/{2,3}|-*[\w.-]+=|.*/:|.*:")
-_COMMAND = re.compile(r"\s*(?:\S*python[\d.]*|bash|sh|cd|cp|mv|rm|ls|mkdir|tar|unzip|wget|curl|source|export|rsync)\s")
-_RUNS_COMMAND = re.compile(r"os\.(?:system|popen)|subprocess\.\w+|shlex\.split")
-_USES_FOLDER = re.compile(r"sys\.path\.\w+|os\.(?:chdir|walk)|glob\.i?glob|site\.addsitedir")
-_TREATS_AS_TEXT = re.compile(r"re\.\w+|.*\.(?:startswith|endswith|replace|removeprefix|[lr]strip|assert\w*|match)")
-_WEB_CALL = re.compile(
+_BEFORE_PATH = regex(r"\s*|\w+:/{2,3}|-*[\w.-]+=|.*/:|.*:")
+_COMMAND = regex(r"\s*(?:\S*python[\d.]*|bash|sh|cd|cp|mv|rm|ls|mkdir|tar|unzip|wget|curl|source|export|rsync)\s")
+_RUNS_COMMAND = regex(r"os\.(?:system|popen)|subprocess\.\w+|shlex\.split")
+_USES_FOLDER = regex(r"sys\.path\.\w+|os\.(?:chdir|walk)|glob\.i?glob|site\.addsitedir")
+_TREATS_AS_TEXT = regex(r"re\.\w+|.*\.(?:startswith|endswith|replace|removeprefix|[lr]strip|assert\w*|match)")
+_WEB_CALL = regex(
     r"(?i)(?:.*\.)?(?:\w*route\w*|post|put|patch|delete|head|websocket|\w*redirect\w*|add_url_rule|add_resource|path"
     r"|re_path|url\w*|\w+_url|mount|navigate\w*|goto|link|register_page|page)|(?!os\.environ)(?:.*\.)?(?:\w*app|\w*router|api"
     r"|bp|\w*client|\w*session|requests|httpx|routes)\.get"
 )
-_WEB_NAME = re.compile(r"(?i)(?:.*[_.])?(?:urls?|uris?|routes?|href|endpoints?|links?|redirect|prefix|next)(?:_.*)?")
+_WEB_NAME = regex(r"(?i)(?:.*[_.])?(?:urls?|uris?|routes?|href|endpoints?|links?|redirect|prefix|next)(?:_.*)?")
 _WEB_FRAMEWORKS = ("flask", "django", "fastapi", "starlette", "aiohttp", "tornado", "dash", "bottle", "sanic")
-_FOLDER_NAME = re.compile(r"(?i)dir|root|folder|data|file")
-_CONTAINER_NAME = re.compile(r"(?i)container|docker|remote|guest|^bind$|^working_dir$|mount_?path")
+_FOLDER_NAME = regex(r"(?i)dir|root|folder|data|file")
+_CONTAINER_NAME = regex(r"(?i)container|docker|remote|guest|^bind$|^working_dir$|mount_?path")
 _SYSTEM_FOLDERS = ("/etc/", "/usr/", "/opt/", "/Library/", "/Applications/")
 _MOST_SIBLINGS = 20
 
-_FETCHES = re.compile(
+_FETCHES = regex(
     r"(?i).*\.(?:get|stream|request)|os\.system|subprocess\..*"
     r"|(?:.*\.)?(?:\w*(?:download|fetch|retrieve|urlopen|wget|load|read|cached_path|get_file|from_url)\w*|open_?url"
     r"|open_dataset|genfromtxt|scan_csv|scan_parquet)"
 )
-_CHECKSUM = re.compile(r"(?i)sha-?(?:1|256|512)|md5|blake2|checksum|(?:known|file|check|expected)_hash|hexdigest")
-_PAYLOAD = re.compile(
+_CHECKSUM = regex(r"(?i)sha-?(?:1|256|512)|md5|blake2|checksum|(?:known|file|check|expected)_hash|hexdigest")
+_PAYLOAD = regex(
     r"\.(?:csv|tsv|txt|jsonl?|parquet|zip|gz|tgz|tar|xz|bz2|pth?|ckpt|safetensors|bin|np[yz]|pkl|h5|nc|onnx|mat)\b"
 )
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
+from reproof.model.patterns import regex
 from reproof.syntax.skim import Skim
 
 Region = tuple[int, int]
 
 _SMALL_FILE = 4096
-_GLOBAL = re.compile(r"\n(?:[^\s#][^\n;#]*;[ \t]*+)?(\w++)[ \t]*+(?::[^=\n]++)?=(?!=)")
-_WORD = re.compile(r"\w+")
+_GLOBAL = regex(r"\n(?:[^\s#][^\n;#]*;[ \t]*+)?(\w++)[ \t]*+(?::[^=\n]++)?=(?!=)")
+_WORD = regex(r"\w+")
 
 
 def regions_around(skim: Skim, offsets: list[int]) -> list[Region]:

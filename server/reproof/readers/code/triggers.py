@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import groupby
 
+from reproof.model.patterns import regex
 from reproof.readers.code import hub
 from reproof.readers.code.expressions import PATH_FUNCTIONS, resolve
 from reproof.readers.code.file_calls import FUNCTION_NAMES, RECEIVER, Access, accesses_of
@@ -17,25 +18,25 @@ from reproof.syntax.skim import Skim, occurrences
 
 _NAMES = FUNCTION_NAMES | hub.FUNCTION_NAMES | COMMAND_RUNNERS
 _PLACE_HINTS = (
-    re.compile(f"/(?:home|Users|Volumes|mnt|media|content|cygdrive|{'|'.join(addresses.CLUSTER_FOLDERS)})"),
-    re.compile(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|resolve|archive)/))"),
-    re.compile(r"~[a-z][\w-]+/"),
+    regex(f"/(?:home|Users|Volumes|mnt|media|content|cygdrive|{'|'.join(addresses.CLUSTER_FOLDERS)})"),
+    regex(r":(?:(?<=\W[A-Za-z]:)[\\/]|//(?:[^\s/]*(?:git|hugging|hf\.|bitb|jsdel)|\S*/(?:raw|resolve|archive)/))"),
+    regex(r"~[a-z][\w-]+/"),
 )
 # The start of a path or a URL that another literal may complete.
-_OPEN_ENDED = re.compile(
+_OPEN_ENDED = regex(
     r"""["'](?:/(?:home|Users|Volumes|mnt|media)|[A-Z]:(?=[\\/])(?:[\\/]+Users)?)[\\/]*["'{]"""
     r"""|://(?:raw\.git|huggingface\.co)[^\s"']*["']|://github\.com/[^\s"']*(?:\{|/["'])"""
 )
 _BLANKS = r"(?:\s|#.*|\\\n)*+"
-_START = re.compile(
+_START = regex(
     r"(?:[\s(]|#.*|\\\n)*+(?:(?i:[rbuf]{0,2})[\"']++(?:\{(?=\w))?(?P<quoted>)|(?P<name>[\w.]+)\s*(?P<call>\()?)"
 )
-_ARGUMENT_TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][(){},]""")
-_KEYWORD = re.compile(rf"{_BLANKS}(\w+)\s*=(?!=)")
-_ASSIGNS = re.compile(r"[ \t]*+(?::[^=\n]++)?=(?!=)")
-_LAST_DEFINITION = re.compile(r"(?s:.*)\n(?:def |async def |(class ))")
-_NAME = re.compile(r"\w+")
-_NOT_A_PLAIN_CALL = re.compile(r"(?:[\w.]|def )\Z")
+_ARGUMENT_TOKEN = regex(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][(){},]""")
+_KEYWORD = regex(rf"{_BLANKS}(\w+)\s*=(?!=)")
+_ASSIGNS = regex(r"[ \t]*+(?::[^=\n]++)?=(?!=)")
+_LAST_DEFINITION = regex(r"(?s:.*)\n(?:def |async def |(class ))")
+_NAME = regex(r"\w+")
+_NOT_A_PLAIN_CALL = regex(r"(?:[\w.]|def )\Z")
 _LONGEST_CALL = 2000
 
 

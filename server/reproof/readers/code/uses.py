@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from reproof.model.patterns import regex
 from reproof.readers.code.expressions import PATH_METHODS, Module, above, is_target
 
 if TYPE_CHECKING:
@@ -19,11 +19,11 @@ _CARRIERS = frozenset(
 _CARRYING_CALLS = (
     PATH_METHODS | {"items", "values", "split", "strip", "urljoin", "Request", "dedent", "enumerate"} | {"getenv"}
 )
-_MESSAGE_CALL = re.compile(
+_MESSAGE_CALL = regex(
     r"(?:.*\.)?(?:p?print\w*|debug|info|warn|warning|error|exception|critical|log|echo|secho|exit|skip|fail|xfail|_"
     r"|gettext|input|markdown|\w*(?:Error|Exception|Warning|Exit))|sys\.std(?:err|out)\.write|.*\bconsole\.\w+"
 )
-_MESSAGE_NAME = re.compile(
+_MESSAGE_NAME = regex(
     r"(?i)(?:.*_)?(?:help|message|msg|description|doc|epilog|usage|examples?|placeholder|hint|reason|metavar|title)_*"
 )
 _MOST_STEPS = 500

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model.facts.flow import ModuleFlow, Operation
@@ -18,7 +17,6 @@ def read(source: Source) -> Iterator[ModuleFlow]:
     for text in _cells(source) if is_notebook else [source]:
         body += reducer.top_level(text, python.parse(text))
     units = (reducer.close_unit("", ""), *reducer.units)
-    is_ascii = is_notebook or source.text.isascii()
     yield ModuleFlow(
         path=source.path,
         body=tuple(body),
@@ -32,7 +30,7 @@ def read(source: Source) -> Iterator[ModuleFlow]:
         has_main_guard=reducer.has_main_guard or is_notebook,
         flaw=reducer.flaw,
         line_starts=() if is_notebook else tuple(source.line_starts),
-        continuation_bytes=() if is_ascii else tuple(at.start() for at in re.finditer(rb"[\x80-\xbf]", source.utf8)),
+        continuation_bytes=() if is_notebook else tuple(source.continuation_bytes),
         cell_spans=tuple(reducer.cell_spans),
     )
 

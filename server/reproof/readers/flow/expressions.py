@@ -12,12 +12,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from functools import lru_cache
+from itertools import accumulate
+from keyword import iskeyword
 from sys import intern
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from reproof.model.facts.flow import SITE_BITS, Block, Function, Hint, Operation, Parameter, Site
+from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.syntax import python
 
@@ -38,9 +41,10 @@ _COLLECTIONS |= {"pattern_list": "tuple", "tuple_pattern": "tuple", "list_patter
 _COMPREHENSIONS = {"list_comprehension": "list", "generator_expression": "list"}
 _COMPREHENSIONS |= {"set_comprehension": "set", "dictionary_comprehension": "dict"}
 # Only what could be a key, a mode or an option's name is kept.
-_SHORT_STRING = re.compile(r"[\w:.|+-]{0,24}")
-_NAMES = re.compile(r"\w+(?![\w.])")
+_SHORT_STRING = regex(r"[\w:.|+-]{0,24}")
+_NAMES = regex(r"\w+(?![\w.])")
 _LONGEST_DISPLAY = 64
+_LONGEST_CHAIN = 200
 
 
 def parts_of(node: Node) -> list[Node]:
@@ -50,6 +54,34 @@ def parts_of(node: Node) -> list[Node]:
 def first_part(node: Node) -> Node | None:
     """Half-typed code gives nodes that have none."""
     return node.named_child(0) if node.named_child_count else None
+
+
+# Equal leaves are one object, which makes a flow smaller and quicker to store.
+@lru_cache(maxsize=1 << 8)
+def _integer(written: str) -> Operation:
+    return ("constant", int(written)) if len(written) < 12 and written.isdecimal() else ("typed", "int")
+
+
+@lru_cache(maxsize=1 << 12)
+def _short_string(written: str) -> Operation:
+    value = written.lstrip("rRbBuUfF").strip("'\"")
+    return ("constant", value) if _SHORT_STRING.fullmatch(value) else _TEXT
+
+
+@lru_cache(maxsize=1 << 12)
+def _name(written: str) -> Operation:
+    return "name", intern(written.encode("latin-1").decode("utf-8", "replace"))
+
+
+@lru_cache(maxsize=1 << 12)
+def _chain(written: str) -> tuple[Operation, tuple[str, ...], tuple[tuple[str, int], ...]] | None:
+    """For `a.b.c`: the first name, all its words, and each attribute with the length of the chain up to its end."""
+    first, *rest = names = written.split(".")
+    if not (written.isascii() and all(map(str.isidentifier, names))) or iskeyword(first):
+        return None
+    ends = accumulate((len(name) + 1 for name in rest), initial=len(first))
+    words = intern(first), *(intern("." + name) for name in rest)
+    return _name(first), words, tuple(zip(map(intern, rest), [*ends][1:], strict=True))
 
 
 class Expressions:
@@ -66,27 +98,30 @@ class Expressions:
 
     def begin(self, text: Text) -> None:
         self.text = text
-        self._ascii = text.text if text.text.isascii() else ""
+        # One character for each byte, so that a node's range applies to it.
+        self._bytes = text.utf8.decode("latin-1")
+        self._has_byte_sites = not self._is_notebook and self._borrowed_site is None
 
     def source(self, node: Node) -> str:
-        return self._ascii[node.start_byte : node.end_byte] if self._ascii else python.source_of(self.text, node)
+        written = self._bytes[node.start_byte : node.end_byte]
+        return written if written.isascii() else python.source_of(self.text, node)
 
     def site(self, node: Node) -> Site:
+        if self._has_byte_sites:
+            return node.start_byte << SITE_BITS | node.end_byte
         if self._borrowed_site is not None:
             return self._borrowed_site
-        if self._is_notebook:
-            self.cell_spans.append(python.span_of(self.text, node))
-            return len(self.cell_spans) - 1
-        return node.start_byte << SITE_BITS | node.end_byte
+        self.cell_spans.append(python.span_of(self.text, node))
+        return len(self.cell_spans) - 1
 
     def expression(self, node: Node | None) -> Operation:
         if node is None:
             return UNKNOWN
         kind = node.type
         if kind == "identifier":
-            name = intern(self.source(node))
-            self.words.add(name)
-            return "name", name
+            operation = _name(self._bytes[node.start_byte : node.end_byte])
+            self.words.add(operation[1])
+            return operation
         if reduce := self._BY_TYPE.get(kind):
             return reduce(self, node)
         return _LITERALS.get(kind) or self._blend(node)
@@ -97,6 +132,9 @@ class Expressions:
     def target(self, node: Node | None) -> Operation:
         """An expression that is assigned to."""
         target = self.expression(node)
+        if target[0] == "name":
+            self.assigned.append(target[1])
+            return target
         pending = [target]
         for each in pending:
             if each[0] == "name":
@@ -133,8 +171,7 @@ class Expressions:
         return self.expression(parts[0]) if parts else UNKNOWN
 
     def _integer(self, node: Node) -> Operation:
-        written = self.source(node)
-        return ("constant", int(written)) if len(written) < 12 and written.isdecimal() else ("typed", "int")
+        return _integer(self._bytes[node.start_byte : node.end_byte])
 
     def _string(self, node: Node) -> Operation:
         written = self.source(node)
@@ -142,20 +179,28 @@ class Expressions:
             fields = [part for part in node.named_children if part.type == "interpolation"]
             if fields:
                 return "format", tuple(self.field(part, "expression") for part in fields), self.site(node)
-        if len(written) < 32 and _SHORT_STRING.fullmatch(value := written.lstrip("rRbBuUfF").strip("'\"")):
-            if value == "PYTHONHASHSEED":
-                self.words.add(value)
-            return "constant", value
-        return _TEXT
+        operation = _short_string(written) if len(written) < 32 else _TEXT
+        if operation[1] == "PYTHONHASHSEED":
+            self.words.add(operation[1])
+        return operation
 
     def _strings(self, node: Node) -> Operation:
         formats = tuple(part for part in map(self.expression, parts_of(node)) if part[0] == "format")
         return ("format", formats, self.site(node)) if formats else _TEXT
 
     def _attribute(self, node: Node) -> Operation:
-        name = self.source(node.child_by_field_name("attribute") or node)
+        start, end = node.byte_range
+        # A chain of plain names is read from the text, which is several times faster than from its nodes.
+        if self._has_byte_sites and end - start < _LONGEST_CHAIN and (chain := _chain(self._bytes[start:end])):
+            operation, words, steps = chain
+            self.words.update(words)
+            for name, length in steps:
+                operation = "attribute", operation, name, start << SITE_BITS | start + length
+            return operation
+        children = node.children
+        name = self.source(children[-1])
         self.words.add(intern("." + name))
-        return "attribute", self.expression(node.child(0)), intern(name), self.site(node)
+        return "attribute", self.expression(children[0]), intern(name), self.site(node)
 
     def _subscript(self, node: Node) -> Operation:
         of, *keys = parts_of(node)
@@ -165,38 +210,40 @@ class Expressions:
         return "index", self.expression(of), key, self.site(node)
 
     def _call(self, node: Node) -> Operation:
-        callee = self.expression(node.child(0))
+        children = node.children
+        callee = self.expression(children[0])
         if callee[0] == "spread":
             # The grammar reads `*f(x)` in a display as a call of `*f`.
-            return "spread", self._call_of(callee[1], node), self.site(node)
-        return self._call_of(callee, node)
+            return "spread", self._call_of(callee[1], children[-1], node), self.site(node)
+        return self._call_of(callee, children[-1], node)
 
-    def _call_of(self, callee: Operation, node: Node) -> Operation:
-        listed = node.child_by_field_name("arguments")
-        nodes = [] if listed is None else parts_of(listed) if listed.type == "argument_list" else [listed]
+    def _call_of(self, callee: Operation, listed: Node, node: Node) -> Operation:
+        nodes = [listed] if listed.type != "argument_list" else parts_of(listed) if listed.child_count > 2 else []
+        called = ""
         if callee[0] == "name":
-            self.calls.add(callee[1])
-            if callee[1] in ("eval", "exec") and nodes and (code := self._literal_code(nodes[0], node)):
+            self.calls.add(called := callee[1])
+            if called in ("eval", "exec") and nodes and (code := self._literal_code(nodes[0], node)):
                 return code
         elif callee[0] == "attribute":
-            self.calls.add(callee[2])
-            if callee[2] == "seed" and callee[1][0] in ("name", "attribute"):
+            self.calls.add(called := callee[2])
+            if called == "seed" and callee[1][0] in ("name", "attribute"):
                 self.words.add("seed " + callee[1][1 if callee[1][0] == "name" else 2])
         arguments, keywords = [], []
         for child in nodes:
             kind = child.type
             if kind == "keyword_argument":
-                keywords.append((intern(self.source(child.child(0) or child)), self.field(child, "value")))
+                sides = child.children
+                keywords.append((intern(self.source(sides[0])), self.expression(sides[-1])))
             elif kind == "dictionary_splat":
                 keywords.append(("", self._inner(child)))
             else:
                 arguments.append(self.expression(child))
-        if "namedtuple" in callee[1:3] and len(arguments) > 1 and nodes[1].type == "string":
+        if called == "namedtuple" and len(arguments) > 1 and nodes[1].type == "string":
             fields = tuple(("constant", name) for name in _NAMES.findall(self.source(nodes[1])))
             arguments[1] = "display", "tuple", fields, self.site(node)
-        elif callee[0] == "name" and len(arguments) > 1 and callee[1] == "getattr" and _is_name(arguments[1]):
+        elif called == "getattr" and callee[0] == "name" and len(arguments) > 1 and _is_name(arguments[1]):
             self.words.add("." + arguments[1][1])
-        elif arguments and _is_name(arguments[0]) and ("__import__" in callee or "import_module" in callee):
+        elif called in ("__import__", "import_module") and arguments and _is_name(arguments[0]):
             self.words.update(arguments[0][1].split("."))
         return "call", callee, tuple(arguments), tuple(keywords), self.site(node)
 
@@ -213,8 +260,8 @@ class Expressions:
         try:
             return self.embedded(root)
         finally:
-            self.begin(outer)
             self._borrowed_site = None
+            self.begin(outer)
 
     def embedded(self, root: Node) -> Operation:
         raise NotImplementedError
@@ -223,8 +270,9 @@ class Expressions:
         return "spread", self._inner(node), self.site(node)
 
     def _binary(self, node: Node) -> Operation:
-        operator = node.child_by_field_name("operator")
-        left, right = self.field(node, "left"), self.field(node, "right")
+        children = node.children
+        operator = children[1] if len(children) == 3 else node.child_by_field_name("operator")
+        left, right = self.expression(children[0]), self.expression(children[-1])
         if _is_view(left) or _is_view(right):
             self.words.add("set")
         return "binary", intern(operator.type if operator else ""), left, right, self.site(node)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from sys import intern
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -27,6 +28,7 @@ _MAIN_GUARDS = (
     ("compare", "==", ("name", "__name__"), ("constant", "__main__")),
     ("compare", "==", ("constant", "__main__"), ("name", "__name__")),
 )
+_ALL = ("name", "__all__")
 _ACCUMULATING = ("+", "-", "*", "|", "&", "^")
 
 
@@ -58,7 +60,11 @@ class Statements(Expressions):
     def block(self, node: Node | None) -> Block:
         operations: list[Operation] = []
         for child in node.named_children if node else ():
-            if reduce := self._STATEMENTS.get(child.type):
+            kind = child.type
+            if kind == "expression_statement":
+                self.size += 1
+                operations += filter(None, map(self._simple, child.named_children))
+            elif reduce := self._STATEMENTS.get(kind):
                 self.size += 1
                 operations += reduce(self, child)
         return tuple(operations)
@@ -82,39 +88,40 @@ class Statements(Expressions):
     def _body(self, node: Node | None, field: str = "body") -> Block:
         return self.block(node and node.child_by_field_name(field))
 
-    def _expression(self, node: Node) -> Iterator[Operation]:
-        for child in node.named_children:
-            kind = child.type
-            if kind == "assignment":
-                yield from self._assignment(child)
-            elif kind == "augmented_assignment":
-                operator, value = child.child_by_field_name("operator"), self.field(child, "right")
-                target = self.target(child.child_by_field_name("left"))
-                self._note_exports(target, child)
-                yield "update", target, intern(operator.type[:-1] if operator else ""), value, self.site(child)
-            elif kind not in ("string", "comment"):
-                yield "do", self.expression(child)
+    def _simple(self, node: Node) -> Operation | None:
+        kind = node.type
+        if kind == "assignment":
+            return self._assignment(node)
+        if kind != "augmented_assignment":
+            return None if kind in ("string", "comment") else ("do", self.expression(node))
+        operator, value = node.child_by_field_name("operator"), self.field(node, "right")
+        target = self.target(node.child_by_field_name("left"))
+        if target == _ALL:
+            self._note_exports(node)
+        return "update", target, intern(operator.type[:-1] if operator else ""), value, self.site(node)
 
-    def _assignment(self, node: Node) -> Iterator[Operation]:
+    def _assignment(self, node: Node) -> Operation | None:
         targets = []
-        right: Node | None = node
-        while right is not None and right.type == "assignment":
-            targets.append(self.target(right.child_by_field_name("left")))
-            right = right.child_by_field_name("right")
-        if right is None:
-            return
+        right, kind = node, "assignment"
+        while kind == "assignment":
+            children = right.children
+            targets.append(self.target(children[0]))
+            right = children[-1]
+            kind = right.type
+        if kind == "type":
+            return None
         target, value = targets[0], self.expression(right)
-        self._note_exports(target, right)
-        if target[0] == "name" and value[0] in ("name", "attribute") and not self._is_nested:
-            self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
-        if len(targets) == 1 and (update := _as_update(target, value)):
-            yield "update", target, *update, self.site(node)
-        else:
-            yield "assign", tuple(targets), value, self.site(node)
+        if target[0] == "name":
+            if target == _ALL:
+                self._note_exports(right)
+            if value[0] in ("name", "attribute") and not self._is_nested:
+                self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
+            if len(targets) == 1 and (update := _as_update(target, value)):
+                return "update", target, *update, self.site(node)
+        return "assign", tuple(targets), value, self.site(node)
 
-    def _note_exports(self, target: Operation, value: Node) -> None:
-        if target == ("name", "__all__"):
-            self.exports.update(filter(str.isidentifier, self.source(value).replace("'", '"').split('"')))
+    def _note_exports(self, value: Node) -> None:
+        self.exports.update(filter(str.isidentifier, self.source(value).replace("'", '"').split('"')))
 
     def _if(self, node: Node) -> Iterator[Operation]:
         test, yes = self.field(node, "condition"), self._body(node, "consequence")
@@ -189,13 +196,13 @@ class Statements(Expressions):
         yield "outer", intern(node.type.removesuffix("_statement")), names
 
     def _import(self, node: Node) -> Iterator[Operation]:
-        origin = node.child_by_field_name("module_name")
+        origin = node.child_by_field_name("module_name") if node.type == "import_from_statement" else None
         module = "".join(self.source(origin).split()) if origin else ""
         if origin and any(child.type == "wildcard_import" for child in node.named_children):
             yield self._imported_as("*", module, "*")
         for child in node.children_by_field_name("name"):
-            alias = child.child_by_field_name("alias")
-            name = self.source(child.child_by_field_name("name") or child)
+            alias = child.child_by_field_name("alias") if child.type == "aliased_import" else None
+            name = self.source((alias and child.child_by_field_name("name")) or child)
             bound = self.source(alias) if alias else name
             if alias:
                 self.renames.append((bound, name.rpartition(".")[2]))
@@ -205,8 +212,7 @@ class Statements(Expressions):
         self.imports.append(module)
         if member not in ("", "*"):
             self.imports.append(module + member if module.endswith(".") else f"{module}.{member}")
-        # The marker keeps an import of a function apart from a use of it.
-        names = {intern("import " + name) for name in (*module.split("."), member) if name}
+        names = _import_words(module, member)
         self.words |= names
         self.calls |= names
         self._imported.add(bound)
@@ -271,7 +277,6 @@ class Statements(Expressions):
         return self.block(node)
 
     _STATEMENTS: ClassVar[dict[str, Callable[[Any, Node], Iterable[Operation]]]] = {
-        "expression_statement": _expression,
         "if_statement": _if,
         "match_statement": _match,
         "for_statement": _for,
@@ -290,13 +295,17 @@ class Statements(Expressions):
     }
 
 
+@lru_cache(maxsize=1 << 10)
+def _import_words(module: str, member: str) -> frozenset[str]:
+    """The marker keeps an import of a function apart from a use of it."""
+    return frozenset(intern("import " + name) for name in (*module.split("."), member) if name)
+
+
 def _as_update(target: Operation, value: Operation) -> tuple[str, Operation] | None:
     """The operator and operand of `total = total + x` or `best = max(best, x)`."""
-    if target[0] != "name":
-        return None
     if value[0] == "binary" and value[1] in _ACCUMULATING and value[2] == target:
         return value[1], value[3]
-    is_extreme = value[0] == "call" and value[1] in (("name", "max"), ("name", "min")) and not value[3]
+    is_extreme = value[0] == "call" and value[1][0] == "name" and value[1][1] in ("max", "min") and not value[3]
     if is_extreme and len(value[2]) == 2 and target in value[2]:
         return "max", value[2][value[2][0] == target]
     return None

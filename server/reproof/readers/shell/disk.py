@@ -10,6 +10,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 
 from reproof.model import paths
 from reproof.model.facts.commands import Location
@@ -42,6 +43,7 @@ class Disk:
         # What each folder or file is a copy of. With no location, it exists and its content is unknown.
         self._mounts: dict[str, tuple[Location, ...]] = {TOP: (Location(""),)}
         self._holders: set[str] = set()
+        self._located: dict[str, tuple[Location, ...]] = {}
         self._projects: dict[str, tuple[Location, ...]] = {}
 
     @classmethod
@@ -99,22 +101,24 @@ class Disk:
         return target in self._mounts or target in self._holders
 
     def locate(self, path: str) -> tuple[Location, ...]:
-        mount = self._mount_of(path)
-        if mount is None:
-            return ()
-        rest = path[len(mount) :].strip("/")
-        return tuple(Location(f"{each.path}/{rest}".strip("/"), each.clone) for each in self._mounts[mount])
+        if path not in self._located:
+            mount = self._mount_of(path)
+            rest, held = (path[len(mount) :].strip("/"), self._mounts[mount]) if mount is not None else ("", ())
+            self._located[path] = tuple(Location(f"{each.path}/{rest}".strip("/"), each.clone) for each in held)
+        return self._located[path]
 
     def locations(self, written: str = ".") -> tuple[Location, ...]:
         """What a path may be in the repository, the likeliest first. Nothing if it may be something else."""
-        located = [self.locate(self.absolute(written, folder)) for folder in self.here]
-        others = [self.absolute(written, folder) for folder in self.elsewhere]
-        if not located[0] or any(self._mounts.get(other) == () for other in others):
+        meant = [_absolute(folder, written) for folder in self.here + self.elsewhere]
+        if not self.locate(meant[0]) or () in map(self._mounts.get, meant[len(self.here) :]):
             return ()
-        return tuple(dict.fromkeys(each for found in (*located, *map(self.locate, others)) for each in found))
+        return self._locate_each(meant)
 
     def starts(self) -> tuple[Location, ...]:
-        return tuple(dict.fromkeys(each for folder in self.here for each in self.locate(folder)))
+        return self._locate_each(self.here)
+
+    def _locate_each(self, places: list[str]) -> tuple[Location, ...]:
+        return tuple(dict.fromkeys(chain.from_iterable(map(self.locate, places))))
 
     def enter(self, written: str) -> None:
         folders = self.here if written.startswith("..") else [*self.here, *self.elsewhere]
@@ -161,6 +165,7 @@ class Disk:
 
     def _put(self, path: str, locations: tuple[Location, ...]) -> None:
         self._mounts[path] = locations
+        self._located = {}
         self._holders.update(paths.folders_above(path))
 
     def _mount_of(self, path: str) -> str | None:

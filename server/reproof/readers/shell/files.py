@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from reproof.model import paths
 from reproof.model.facts.ci import ImageBuild
 from reproof.model.facts.commands import Location
+from reproof.model.patterns import regex
 from reproof.readers.shell.session import Session
 from reproof.readers.shell.words import is_literal, names, split
 from reproof.syntax.shell import Token
@@ -15,8 +16,8 @@ from reproof.syntax.shell import Token
 _CLONE_OPTIONS = names("-b --branch --depth -o --origin -c --config -j --jobs --reference --filter")
 _WGET_OPTIONS = names("-O --output-document -P --directory-prefix -o -t -T -U -i -e --header --user --password")
 _CURL_OPTIONS = names("-o --output --output-dir -H --header -X -d --data -u -A -b -c -C -m -w --retry")
-_ARCHIVE = re.compile(r"\.(?:tar\.\w+|tgz|tar|zip|7z|rar|gz|bz2|xz|zst)$")
-_OUTPUT_OPTION = re.compile(r"-o|--?(?:out|output|save|dest|destination|export|write|log|local|target)(?:[-_]?\w+)?")
+_ARCHIVE = regex(r"\.(?:tar\.\w+|tgz|tar|zip|7z|rar|gz|bz2|xz|zst)$")
+_OUTPUT_OPTION = regex(r"-o|--?(?:out|output|save|dest|destination|export|write|log|local|target)(?:[-_]?\w+)?")
 
 Reader = Callable[[Session, Sequence[Token]], None]
 
@@ -32,9 +33,10 @@ def read_outputs(session: Session, words: Sequence[Token]) -> None:
     """What any program is told to write: `--output results.csv`."""
     for word, following in zip(words, [*words[1:], None], strict=True):
         flag, equals, _ = word.text.partition("=")
+        if not (flag.startswith("-") and _OUTPUT_OPTION.fullmatch(flag)):
+            continue
         value = word.part(len(flag) + 1) if equals else following
-        is_output = flag.startswith("-") and _OUTPUT_OPTION.fullmatch(flag)
-        if is_output and value and not value.text.startswith("-") and re.search("[A-Za-z]", value.text):
+        if value and not value.text.startswith("-") and re.search("[A-Za-z]", value.text):
             session.creates(value, "write" if "." in paths.name_of(value.text) else "folder")
 
 

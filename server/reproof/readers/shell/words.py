@@ -7,18 +7,19 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from reproof.model.patterns import regex
 from reproof.syntax.shell import Token
 
-_NOT_LITERAL = re.compile(r"[$<>{}*?\[\]%|`…()=,]|\.\.\.|://|\A[-@+]|\A\Z")
-_STAND_IN = re.compile(
+_NOT_LITERAL = regex(r"[$<>{}*?\[\]%|`…()=,]|\.\.\.|://|\A[-@+]|\A\Z")
+_STAND_IN = regex(
     r"(?i:path[-_/]?(?:to|of)(?![a-z])|(?<![a-z])(?:your|xx+|yy+|foo|foobar|baz|whatever|placeholder|somewhere)(?![a-z])"
     r"|(?:^|/|test_)(?:your|my(?!py|sql|st)|some(?![a-z])|something|name[-_]of)|(?<![a-z])x\.y(?![a-z])"
     r"|(?:file|script|folder|dir|directory|project|module|repo|package|config|model|env|test|example|task)[-_]?name"
     r"|(?:^|/)(?:(?:project|repo|repository|root|working|source|install)[-_]?(?:dir|directory|folder|root|path))(?:/|$))"
     r"|(?:^|/)(?:[A-Z]+_)*(?:PATH|DIR|ROOT|HOME|NAME|FILE|SCRIPT|CONFIG|FOLDER|REPO|PROJECT|VERSION)(?:_[A-Z]+)*(?:[./]|$)"
 )
-_PYTHON = re.compile(r"(?:i?python|pypy)(?:[23](?:\.\d+)?t?)?|py")
-_PIP = re.compile(r"pip[23](?:\.\d+)?")
+_PYTHON = regex(r"(?:i?python|pypy)(?:[23](?:\.\d+)?t?)?|py")
+_PIP = regex(r"pip[23](?:\.\d+)?")
 _CONDAS = frozenset({"mamba", "micromamba"})
 
 
@@ -26,10 +27,12 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+@lru_cache(maxsize=1024)
 def is_literal(text: str) -> bool:
     return _NOT_LITERAL.search(text) is None
 
 
+@lru_cache(maxsize=1024)
 def is_placeholder(text: str) -> bool:
     """Whether a word is a variable, a pattern, or a name that the reader is to replace."""
     return not is_literal(text) or _STAND_IN.search(text) is not None
