@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+import marshal
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from typing import IO, Any, NamedTuple
 
+from reproof.engine.forks import Fork, can_fork, cores, scratch_file
 from reproof.engine.parallel import Batch, Result, Task, digest_of
 from reproof.model import limits
 from reproof.model.facts.common import Fact, Gap
@@ -18,6 +21,8 @@ from reproof.workspace.files import Stamp, if_settled, stamp_of
 
 # Files done, and files to do.
 Progress = Callable[[int, int], None]
+
+_WORTH_A_PROCESS = 32
 
 
 class _Entry(NamedTuple):
@@ -42,11 +47,10 @@ class Readings:
         self._entries: dict[Request, _Entry] = {}
         self._buffered: dict[Request, _Entry] = {}
         self._stored: dict[str, dict[str, Row]] = {}
-        self._unsaved: dict[Request, Row] = {}
+        self._unsaved: dict[Request, tuple[Stamp | None, bytes, Reading | bytes]] = {}
         self._gone: set[str] = set()
         self._stamps: dict[str, Stamp | None] = {}
         self._tree: Tree | None = None
-        self._waiting: Batch | None = None
 
     def begin(self, tree: Tree, buffers: Mapping[str, bytes]) -> None:
         """Start a scan: look at the disk afresh, and forget files that have gone."""
@@ -64,10 +68,14 @@ class Readings:
         buffers: Mapping[str, bytes],
         progress: Progress | None = None,
         meanwhile: Callable[[], None] | None = None,
+        urgent: Container[str] = (),
     ) -> dict[Request, Reading]:
-        """The reading for each request, in their order. If other processes read them, `meanwhile` runs first."""
+        """The reading for each request, in their order.
+
+        If other processes share the reading, `meanwhile` runs as soon as the files in `urgent` are done.
+        """
         readings: dict[Request, Reading] = {}
-        tasks = []
+        tasks: dict[str, Task] = {}
         entries, stamps, prefix = self._entries, self._stamps, self.root + "/"
         for request in requests:
             path = request[0]
@@ -80,21 +88,14 @@ class Readings:
                 readings[request] = entry.reading
             else:
                 readings[request] = {}
-                tasks.append(Task(*request, stamp[0] if stamp else 0, entry.digest if entry else None))
-        settled = {task.path: if_settled(stamps[task.path]) for task in tasks}
+                task = tasks.setdefault(path, Task(path, stamp[0] if stamp else 0, {}))
+                task.readers[request[1]] = entry.digest if entry else None
+        settled = {path: if_settled(stamps[path]) for path in tasks}
         with ExitStack() as stack:
-            batch = Batch(self.root, tasks, stack, are_cores_busy=self._waiting is not None)
-            if self._waiting and batch.is_shared:
-                # What follows this batch takes one core, which leaves the others to the one that waits.
-                self._waiting.give_way()
-            if meanwhile and batch.is_shared:
-                self._waiting = batch
-                try:
-                    meanwhile()
-                finally:
-                    self._waiting = None
-            for done, (task, result) in enumerate(batch.results(), 1):
-                readings[task.path, task.reader] = self._remember((task.path, task.reader), settled[task.path], result)
+            batch = Batch(self.root, list(tasks.values()), stack, urgent)
+            for done, (task, result) in enumerate(batch.results(meanwhile), 1):
+                for reader in task.readers:
+                    readings[task.path, reader] = self._remember((task.path, reader), settled[task.path], result)
                 if progress:
                     progress(done, len(tasks))
         return readings
@@ -105,8 +106,31 @@ class Readings:
         return entry.digest if entry else None
 
     def flush(self) -> None:
-        self.cache.save(self._unsaved, self._gone)
+        unsaved = self._unsaved.items()
+        rows = {request: Row(repr(stamp), digest, _encoded(reading)) for request, (stamp, digest, reading) in unsaved}
+        self.cache.save(rows, self._gone)
         self._unsaved, self._gone = {}, set()
+
+    @contextmanager
+    def flushing(self) -> Iterator[None]:
+        """Flush by the end of a block that reads nothing. When there is much to write, another core does it."""
+        with ExitStack() as stack:
+            writer = None
+            if len(self._unsaved) >= _WORTH_A_PROCESS and self.cache.mode == "auto" and cores() > 1 and can_fork():
+                with suppress(OSError):
+                    notices = stack.enter_context(scratch_file())
+                    writer = stack.enter_context(Fork(lambda: self._flush_and_tell(notices)))
+            yield
+            if writer and writer.poll(True) == 0:
+                notices.seek(0)
+                self.cache.notices, self._unsaved, self._gone = marshal.load(notices), {}, set()
+            else:
+                self.flush()
+
+    def _flush_and_tell(self, notices: IO[bytes]) -> None:
+        self.flush()
+        marshal.dump(self.cache.notices, notices)
+        notices.flush()
 
     def _of_buffer(self, request: Request, data: bytes) -> Reading:
         path, digest = request[0], digest_of(data)
@@ -137,15 +161,19 @@ class Readings:
         return entry
 
     def _remember(self, request: Request, stamp: Stamp | None, result: Result) -> Reading:
-        if result.facts is None:
+        facts = result.facts.get(request[1])
+        if facts is None:
             reading = self._entries[request].reading
         else:
             self.parsed.append(request)
-            reading = group(result.facts)
+            reading = group(facts)
         # A failure may pass, as when memory was short, so it is not kept for later runs.
         is_lasting = all(gap.status != "error" for gap in reading.get(Gap, ()))
         self._entries[request] = _Entry(stamp if result.digest else None, result.digest, reading)
-        if result.digest and is_lasting and self.cache.is_written and (stamp or result.facts is not None):
-            encoded = result.encoded or codec.encode(tuple(fact for facts in reading.values() for fact in facts))
-            self._unsaved[request] = Row(repr(stamp), result.digest, encoded)
+        if result.digest and is_lasting and self.cache.is_written and (stamp or facts is not None):
+            self._unsaved[request] = stamp, result.digest, result.encoded.get(request[1]) or reading
         return reading
+
+
+def _encoded(reading: Reading | bytes) -> bytes:
+    return reading if isinstance(reading, bytes) else codec.encode(tuple(chain.from_iterable(reading.values())))

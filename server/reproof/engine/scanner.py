@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -17,6 +18,7 @@ from reproof.engine.settings import Settings, SettingsLoader
 from reproof.engine.suppress import Suppressor
 from reproof.model import paths
 from reproof.model.errors import ReproofError, cause_of, did_you_mean
+from reproof.model.facts.claims import Claim
 from reproof.model.facts.common import Gap, OnDisk
 from reproof.model.tree import GitState, Tree
 from reproof.project.view import DEFAULT, Project, Request
@@ -92,27 +94,40 @@ class Scanner:
         if early and is_first and len(requests) > _EARLY_LOOK_FROM:
             rules = load_rules(settings.enabled.values())[0]
             readings = self.readings.get(filter(_is_read_early, requests), buffers)
-            first_look = self._complete(_EarlyProject(tree, readings, settings.config, state), rules, buffers, [], None)
+            first_look: Project = _EarlyProject(tree, readings, settings.config, state)
+            first_look = self._complete(first_look, _needs_of(rules), buffers, [], None)
             early(self._judge(first_look, rules, settings, [], is_whole=False))
-        meanwhile = partial(self._start_slow_work, tree, settings, buffers, progress)
-        readings = self.readings.get(requests, buffers, progress, meanwhile)
+        begun = self._from_readme(tree, settings, buffers) if is_first else None
+        foreseen = self._foreseen(begun, settings) if begun else []
+        meanwhile = partial(self._start_slow_work, begun, settings, buffers)
+        readings = self.readings.get(requests + foreseen, buffers, progress, meanwhile, {path for path, _ in foreseen})
         rules, gaps = load_rules(settings.enabled.values())
-        project = self._complete(Project(tree, readings, settings.config, state), rules, buffers, gaps, progress)
-        if flush:
-            self.readings.flush()
-        if status:
-            project.git = status()
-        report = self._judge(project, rules, settings, gaps + listing_gaps, is_whole=True)
+        project = Project(tree, readings, settings.config, state)
+        project = self._complete(project, _needs_of(rules), buffers, gaps, progress)
+        with self.readings.flushing() if flush else nullcontext():
+            if status:
+                project.git = status()
+            report = self._judge(project, rules, settings, gaps + listing_gaps, is_whole=True)
         notices, self.readings.cache.notices = tuple(self.readings.cache.notices), []
         return baseline.mark_known(evidence.attach(report._replace(notices=notices), buffers))
 
-    def _start_slow_work(self, tree: Tree, settings: Settings, buffers: Buffers, progress: Progress | None) -> None:
-        """What the README's promises alone can call for need not wait for the other files."""
+    def _from_readme(self, tree: Tree, settings: Settings, buffers: Buffers) -> Project | None:
+        """The project as far as its README's promises, if they or the profile may call for slow work."""
         readme = Project(tree, {}, settings.config, GitState()).readme
+        is_read = readme and tree.is_file(readme) and not settings.is_excluded(readme)
+        readings = self.readings.get([(readme, "promises")] if readme and is_read else [], buffers)
+        begun = Project(tree, readings, settings.config, GitState())
+        return begun if begun.is_artifact or begun.all(Claim) else None
+
+    def _foreseen(self, begun: Project, settings: Settings) -> list[Request]:
+        rules = load_rules(rule for rule in settings.enabled.values() if rule.pack == "claims")[0]
+        return sorted(self._asked(begun, [need for need in _needs_of(rules) if need.is_slow], []))
+
+    def _start_slow_work(self, begun: Project | None, settings: Settings, buffers: Buffers) -> None:
+        """What need not wait for the files that other processes are reading."""
         rules = load_rules(settings.enabled.values())[0]
-        if readme and tree.is_file(readme) and not settings.is_excluded(readme):
-            begun = Project(tree, self.readings.get([(readme, "promises")], buffers), settings.config, GitState())
-            self._complete(begun, rules, buffers, [], progress, only_slow=True)
+        if begun:
+            self._complete(begun, [need for need in _needs_of(rules) if need.is_slow], buffers, [], None)
 
     def _default_requests(self, tree: Tree, settings: Settings) -> tuple[list[Request], list[Gap]]:
         if self._wanted is None or self._wanted[:2] != (tree, settings.config.exclude):
@@ -132,26 +147,9 @@ class Scanner:
         return self._wanted[2:]
 
     def _complete(
-        self,
-        project: Project,
-        rules: list[Rule],
-        buffers: Buffers,
-        gaps: list[Gap],
-        progress: Progress | None,
-        *,
-        only_slow: bool = False,
+        self, project: Project, needs: list[Need], buffers: Buffers, gaps: list[Gap], progress: Progress | None
     ) -> Project:
         """Read what the rules ask for, until they ask for nothing more."""
-        names = {rule.name for rule in rules}
-        # Sorting keeps the order of facts apart from the order in which modules were imported.
-        needs = sorted(
-            (need for need in NEEDS if not need.rules or names.intersection(need.rules)), key=lambda need: need.reader
-        )
-        if any(not rule.is_built_in for rule in rules):
-            from reproof.rules.listed import needs_of
-
-            needs += needs_of(rules)
-        needs = [need for need in needs if need.is_slow or not only_slow]
         while asked := sorted(self._asked(project, needs, gaps)):
             readings = dict(project.readings)
             readings |= self.readings.get((request for request in asked if request[1] != PRESENCE), buffers, progress)
@@ -190,6 +188,19 @@ class Scanner:
         return Report(
             self.root, project, settings, in_order(standing + unused), in_order(suppressed + silenced), every_gap
         )
+
+
+def _needs_of(rules: list[Rule]) -> list[Need]:
+    names = {rule.name for rule in rules}
+    # Sorting keeps the order of facts apart from the order in which modules were imported.
+    needs = sorted(
+        (need for need in NEEDS if not need.rules or names.intersection(need.rules)), key=lambda need: need.reader
+    )
+    if any(not rule.is_built_in for rule in rules):
+        from reproof.rules.listed import needs_of
+
+        needs += needs_of(rules)
+    return needs
 
 
 def _is_read_early(request: Request) -> bool:

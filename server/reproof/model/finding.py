@@ -1,7 +1,5 @@
 """From what a rule saw (a hit) to what the user reads (a finding)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 

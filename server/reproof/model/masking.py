@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from reproof.model.patterns import regex
 
 _URL = regex(r"://(?=[^\s\"'<>`\\@=]{0,2000}+[@=])[^\s\"'<>`\\]{1,2000}")
@@ -15,11 +13,19 @@ _PLACEHOLDER = regex(r"\$\{?\w+\}?|\$?\{.*|%\(?\w*\)?s|%\w+%")
 
 def mask(text: str) -> str:
     """Replace each character of a credential with `*`, so that every position stays where it was."""
-    return _URL.sub(_masked, text) if "://" in text else text
+    # In a notebook full of images, `find` gets to an address many times sooner than a pattern does.
+    parts: list[str] = []
+    done, at = 0, text.find("://")
+    while at >= 0:
+        found = _URL.match(text, at)
+        if found and (masked := _masked(found[0])) != found[0]:
+            parts += text[done:at], masked
+            done = found.end()
+        at = text.find("://", found.end() if found else at + 1)
+    return "".join([*parts, text[done:]]) if parts else text
 
 
-def _masked(found: re.Match[str]) -> str:
-    url = found[0]
+def _masked(url: str) -> str:
     # In "docker://alpine:3.20@sha256:..." the part before the @ is a tag.
     if "@" in url and "@sha256:" not in url and (user := _TOKEN_FIRST.match(url) or _USER.match(url)):
         url = _starred(url, *user.span(user.lastgroup or 0))

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
+from reproof.model.patterns import regex
 from reproof.project import specifiers, versions
 from reproof.project.view import Project
 
@@ -29,6 +30,7 @@ _SYSTEMS = (
     ("emscripten", "Emscripten", "posix", ("wasm32",)),
 )
 _IMPLEMENTATIONS = (("cpython", "CPython"), ("pypy", "PyPy"), ("graalpy", "GraalVM"))
+_FULL_VERSION = regex(r'python_full_version ([<>]=?|==) "([\d.*]+)"')
 _MOST_ENVIRONMENTS = 4000
 
 
@@ -41,7 +43,14 @@ def pythons_of(project: Project, path: str) -> Pythons:
 @lru_cache(maxsize=1 << 13)
 def hold_together(markers: tuple[str, ...], pythons: Pythons = ()) -> bool:
     given = tuple(filter(None, markers))
-    return not given or any(all(results) for results in _outcomes(given, pythons))
+    return not given or (not _need_different_pythons(given) and any(map(all, _outcomes(given, pythons))))
+
+
+def _need_different_pythons(markers: tuple[str, ...]) -> bool:
+    """The commonest way to exclude each other, which an exported file has for many packages and needs no grid."""
+    required = (clause for marker in markers if " or " not in marker for clause in marker.split(" and "))
+    bounds = ",".join(found[1] + found[2] for found in map(_FULL_VERSION.fullmatch, required) if found)
+    return "," in bounds and specifiers.compare(bounds).is_disjoint
 
 
 @lru_cache(maxsize=1 << 12)

@@ -60,7 +60,13 @@ def declare(text: Text, section: Section, *, as_pip: bool = False, marker: str =
         is_conda_spec = re.fullmatch(r"(?:[\w-]+::[\w.-]+.*|[\w.-]+(?: *= *| +)[\d*][\w.*=]*)", raw) is not None
         yield InvalidRequirement(at, raw[:200], str(error), normal_name(meant[1]) if meant else "", is_conda_spec)
         return
-    yield section.dependency(at, parsed.name, raw)._replace(
+    yield Dependency(
+        at,
+        parsed.name,
+        raw,
+        kind=section.kind,
+        group=section.group,
+        section=section.name,
         specifier=parsed.specifier,
         marker=requirement.all_of(parsed.marker, marker),
         extras=parsed.extras,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib import import_module
 
@@ -86,10 +86,23 @@ def size_limit(path: str) -> int:
 
 def read(path: str, reader: str, data: bytes) -> tuple[Fact, ...]:
     """A file's facts. What a reader gave before it failed is kept, beside the gap."""
+    return read_each(path, [reader], data)[0]
+
+
+def read_each(path: str, readers: Sequence[str], data: bytes) -> list[tuple[Fact, ...]]:
+    """As `read`, for several readers, which share one syntax tree."""
     try:
         source = Source(path, data)
     except UnreadableError as error:
-        return (Gap(path, f"not read: {error}"),)
+        return [(Gap(path, f"not read: {error}"),) for _ in readers]
+    facts = [_facts(source, reader) for reader in readers]
+    # The trees point back at their source, and a scan does not stop to collect cycles.
+    source.parsed.clear()
+    return facts
+
+
+def _facts(source: Source, reader: str) -> tuple[Fact, ...]:
+    path = source.path
     names = readers_for(path) if reader == DEFAULT else (reader,)
     # A file that only an include reaches has no other reading to find its comments.
     if "reproof:" in source.text and (reader == DEFAULT or not readers_for(path)):
@@ -101,8 +114,6 @@ def read(path: str, reader: str, data: bytes) -> tuple[Fact, ...]:
             facts.extend(import_module(f"reproof.readers.{name}").read(source))
         except Exception as error:
             failures |= dict.fromkeys(_failure(path, name, error))
-    # The trees point back at their source, and a scan does not stop to collect cycles.
-    source.parsed.clear()
     return (*facts, *failures)
 
 

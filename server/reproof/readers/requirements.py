@@ -31,6 +31,9 @@ _SHORT_OPTIONS = {
 }
 _WORD = regex(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _LINE = regex("[^\n\v\f\x1c-\x1e\x85\u2028\u2029]*")
+# The everyday line, with the comments that a compiled file has below it.
+_PLAIN_LINE = regex(r'([!"$-\[\]-~]++(?: [!"$-\[\]-~]++)*+)\n(?: *+#[ -~]*+\n)*+')
+_OPTION = regex(r"(?:^| )-")
 _PLACEHOLDER = regex(r"\$\{\w+\}|\{\{|\{%|@\w+@")
 _COMPILED = r"(?im)^#.*(?:(?:auto-?)?generated (?:by|from|with|via)|pip-compile|uv export|pip freeze)|^\s*# via\b"
 _CONDA_LIST = r"(?m)^(?:#.*conda (?:create|install).*--file|# packages in environment at|@EXPLICIT)"
@@ -132,6 +135,10 @@ def logical_lines(text: Text) -> Iterator[Text]:
     parts: list[tuple[int, int]] = []
     offset = 0
     while offset <= len(text.text):
+        if not parts and (plain := _PLAIN_LINE.match(text.text, offset)):
+            offset = plain.end()
+            yield text.excerpt(*plain.span(1))
+            continue
         found = _LINE.match(text.text, offset)
         line, start = found[0] if found else "", offset
         offset += len(line) + 1
@@ -148,7 +155,7 @@ def logical_lines(text: Text) -> Iterator[Text]:
 
 
 def read_line(line: Text, section: Section, repeats: Repeats, written: Span | None = None) -> Iterator[Fact]:
-    options = re.search(r"(?:^| )-", line.text)
+    options = _OPTION.search(line.text) if "-" in line.text else None
     end = options.start() if options else len(line.text)
     facts: list[Fact] = []
     if end:

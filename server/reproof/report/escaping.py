@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from reproof.model.masking import mask
 from reproof.model.patterns import regex
 
 _MARKDOWN = regex(
-    r"[\\`*<>&\[\]!|~$]"
+    # Starting with one set of characters lets the search skip all others.
+    r"[\\`*<>&\[\]!|~$_:.@#+=-](?:(?<![_:.@#+=-])"
     # An underscore inside a word is no emphasis.
-    r"|(?<![^\W_])_|_(?![^\W_])"
+    r"|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))"
     # What a GitHub-flavoured parser would link by itself.
-    r"|:(?=//)|(?<=[wW]{3})\.|(?<=\S)@"
+    r"|(?<=:)(?=//)|(?<=[wW]{3}\.)|(?<=\S@)"
     # What would open a block at the start of a line.
-    r"|\A[#+=-]"
+    r"|(?<=\A[#+=-]))"
 )
 _LIST_NUMBER = regex(r"\A(\d+)([.)])(?=\s|\Z)")
 _RUNNER_COMMAND = regex(r"\A(\s*):(?=:)|#(?=#(?:vso)?\[)")
@@ -33,9 +35,11 @@ def for_terminal(text: str) -> str:
     return _RUNNER_COMMAND.sub(lambda found: found[0] + " ", visible(text))
 
 
+@lru_cache(maxsize=256)
 def for_markdown(text: str) -> str:
     """Inline text, safe in a paragraph, a list item, a heading or a table cell."""
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", visible(text).strip()))
+    text = _MARKDOWN.sub(lambda found: "\\" + found[0], visible(text).strip())
+    return _LIST_NUMBER.sub(r"\1\\\2", text) if text[:1].isdigit() else text
 
 
 def code_span(text: str) -> str:

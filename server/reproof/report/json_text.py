@@ -1,29 +1,29 @@
-"""JSON as `json.dumps(indent=2)` writes it. Before Python 3.14 that function takes three times as long."""
+"""JSON as `json.dumps(indent=2)` writes it. Before Python 3.14 an indent keeps that function from its fast encoder."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from json.encoder import encode_basestring_ascii
+from functools import cache
 from typing import Any
 
-_SCALARS: dict[type, Callable[[Any], str]] = {
-    str: encode_basestring_ascii,
-    int: str,
-    bool: {True: "true", False: "false"}.__getitem__,
-    type(None): {None: "null"}.__getitem__,
-}
+_SCALARS = frozenset({str, int, float, bool})
 
 
 def indented(value: Any, margin: str = "\n") -> str:
     if not value or not isinstance(value, dict | list | tuple):
-        return json.dumps(value)
+        return _on_lines(margin)(value)
     inner = margin + "  "
-    members = [
-        write(member) if (write := _SCALARS.get(type(member))) else indented(member, inner)
-        for member in (value.values() if isinstance(value, dict) else value)
-    ]
-    if not isinstance(value, dict):
-        return f"[{inner}{(',' + inner).join(members)}{margin}]"
-    pairs = map(": ".join, zip(map(encode_basestring_ascii, map(str, value)), members, strict=True))
-    return f"{{{inner}{(',' + inner).join(pairs)}{margin}}}"
+    if _SCALARS.issuperset(map(type, filter(None, value.values() if isinstance(value, dict) else value))):
+        body = _on_lines(inner)(value)[1:-1]
+    elif isinstance(value, dict):
+        body = f",{inner}".join([f"{json.dumps(str(key))}: {indented(each, inner)}" for key, each in value.items()])
+    else:
+        body = f",{inner}".join([indented(each, inner) for each in value])
+    return f"{{{inner}{body}{margin}}}" if isinstance(value, dict) else f"[{inner}{body}{margin}]"
+
+
+@cache
+def _on_lines(margin: str) -> Callable[[Any], str]:
+    """Writes a list or a dict that holds no other, with each member on a line of its own."""
+    return json.JSONEncoder(separators=(f",{margin}", ": "), check_circular=False).encode

@@ -54,7 +54,11 @@ class JsonNode(DataNode):
     def offsets(self) -> tuple[int, int]:
         if self._parent:
             return self._parent._places[self._step][1]
-        return self._skip(0), len(self._source.text.rstrip())
+        return self._skip(0), self._end
+
+    @cached_property
+    def _end(self) -> int:
+        return len(self._source.text.rstrip())
 
     @cached_property
     def _places(self) -> dict[str | int, tuple[tuple[int, int], tuple[int, int]]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from typing import Any
 
 import pyromark
@@ -83,8 +84,9 @@ class _Parser:
         # pyromark spells an event or a tag as its name, or as a dictionary from its name to its details.
         # A long page has thousands of events, so this loop calls as little as it can.
         extra_bytes = self.page.continuation_bytes
-        for event, where in pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS):
-            ((name, value),) = ((event, None),) if isinstance(event, str) else event.items()
+        events: Iterable[tuple[Any, Any]] = pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS)
+        for event, where in events:
+            ((name, value),) = ((event, ""),) if isinstance(event, str) else event.items()
             if name in ("Start", "End"):
                 ((tag, detail),) = ((value, None),) if isinstance(value, str) else value.items()
                 if tag in _BOUNDARIES:

@@ -92,6 +92,7 @@ def parse(text: str) -> Requirement:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def parse_argument(text: str) -> Requirement:
     """What pip takes: a PEP 508 requirement, a URL or a path, each perhaps with a marker."""
     is_url = _SCHEME.match(text) is not None
@@ -128,8 +129,10 @@ def _tidy(marker: str) -> str:
 
 def all_of(*markers: str) -> str:
     """The marker that holds where each of these does."""
-    given = [marker for marker in markers if marker]
-    return " and ".join(f"({marker})" if len(given) > 1 and " or " in marker else marker for marker in given)
+    given = [*filter(None, markers)]
+    if len(given) < 2:
+        return "".join(given)
+    return " and ".join(f"({marker})" if " or " in marker else marker for marker in given)
 
 
 def _reason(text: str, complaint: str) -> str:

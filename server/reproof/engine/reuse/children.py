@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO, NamedTuple
 
-from reproof.engine.parallel import can_fork, cores, scratch_file
+from reproof.engine.forks import can_fork, cores, scratch_file
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.reuse import Fingerprint
 from reproof.model.text import Source

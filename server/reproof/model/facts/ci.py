@@ -1,7 +1,5 @@
 """What CI and containers fetch from elsewhere."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Span

@@ -1,7 +1,5 @@
 """What the docs promise about output."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Span

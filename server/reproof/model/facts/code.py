@@ -1,7 +1,5 @@
 """What Python source, notebooks and config values say."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Shell commands, wherever they are written."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Span

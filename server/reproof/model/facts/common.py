@@ -1,7 +1,5 @@
 """Facts that any reader may give."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Span

@@ -1,7 +1,5 @@
 """What files declare about packages."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reproof.model.text import Span

@@ -4,8 +4,6 @@ Comments, docstrings, long strings and most numbers' meaning are gone. An operat
 `readers/flow/expressions.py` and `statements.py` list them. A site is a range of bytes packed into one integer.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 

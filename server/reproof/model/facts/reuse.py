@@ -1,7 +1,5 @@
 """What the duplicate and drift rules know about code. Names and strings are kept as hashes, never as text."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from reproof.model.text import Span

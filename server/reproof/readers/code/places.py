@@ -41,7 +41,7 @@ _FETCHES = regex(
     r"|(?:.*\.)?(?:\w*(?:download|fetch|retrieve|urlopen|wget|load|read|cached_path|get_file|from_url)\w*|open_?url"
     r"|open_dataset|genfromtxt|scan_csv|scan_parquet)"
 )
-_CHECKSUM = regex(r"(?i)sha-?(?:1|256|512)|md5|blake2|checksum|(?:known|file|check|expected)_hash|hexdigest")
+_CHECKSUM = regex(r"sha-?(?:1|256|512)|md5|blake2|checksum|(?:known|file|check|expected)_hash|hexdigest")
 _PAYLOAD = regex(
     r"\.(?:csv|tsv|txt|jsonl?|parquet|zip|gz|tgz|tar|xz|bz2|pth?|ckpt|safetensors|bin|np[yz]|pkl|h5|nc|onnx|mat)\b"
 )
@@ -154,5 +154,7 @@ def _is_downloaded(module: Module, url: str, uses: list[Use]) -> bool | None:
 
 def _has_checksum(module: Module, node: Node) -> bool:
     """Whether the function around a node checks a digest. At module level, anywhere in the file counts."""
-    code = re.sub(r"#.*|\w+\s*=\s*(?:None|False)\b", "", module.text(module.scope_of(node)))
-    return _CHECKSUM.search(code) is not None
+    code = module.text(module.scope_of(node)).lower()
+    if not _CHECKSUM.search(code):
+        return False
+    return _CHECKSUM.search(re.sub(r"#.*|\w+\s*=\s*(?:none|false)\b", "", code)) is not None

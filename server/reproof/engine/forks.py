@@ -1,0 +1,55 @@
+"""Copies of this process, which do part of its work on another core."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import IO, Self
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def scratch_file() -> IO[bytes]:
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("reproof"), "w+b")
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
+class Fork:
+    """Runs a function in a child at once. Leaving the `with` block kills a child that still runs."""
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._status: int | None = None
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                work()
+                os._exit(0)
+            finally:
+                os._exit(1)
+
+    def poll(self, waits: bool) -> int | None:
+        """The exit status, which is negative for a signal, or None while the child runs."""
+        if self._status is None:
+            ended, status = os.waitpid(self._pid, 0 if waits else os.WNOHANG)
+            self._status = os.waitstatus_to_exitcode(status) if ended else None
+        return self._status
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._status is None:
+            os.kill(self._pid, signal.SIGKILL)
+            self.poll(True)
