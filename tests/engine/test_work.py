@@ -8,9 +8,10 @@ import time
 
 import pytest
 
-from reproof.engine import parallel
+from reproof.engine import parallel, readings
 from reproof.engine.scanner import Scanner
 from reproof.project.flow.audit import Auditor
+from reproof.store.cache import Cache
 from reproof.syntax import python
 from tests.support import repository, write
 
@@ -67,7 +68,25 @@ def test_without_a_claim_plain_modules_get_no_syntax_tree(tmp_path, monkeypatch)
     monkeypatch.setattr(python, "parse", None)
     scanner = Scanner(repository(tmp_path, FILES))
     assert scanner.scan().gaps == ()
-    assert {reader for _, reader in scanner.readings.parsed} == {"default"}
+    assert [request for request in scanner.readings.parsed if request[1] != "default"] == [("README.md", "promises")]
+
+
+def test_with_a_claim_a_module_is_parsed_once_for_all_its_readers(tmp_path, monkeypatch):
+    parsed = []
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    monkeypatch.setattr(python, "_check_indentation", parsed.append)
+    code = 'open("/home/ada/tides.csv")\n'
+    report = Scanner(repository(tmp_path, FILES | PROMISE | {"tides/load.py": code})).scan()
+    assert {"RC120", "RC600"} <= {finding.code for finding in report.findings}
+    assert parsed.count(code) == 1
+
+
+def test_an_exported_file_and_a_parse_need_no_slow_library(tmp_path):
+    pins = 'six==1.16.0 ; python_full_version < "3.12"\nsix==1.17.0 ; python_full_version >= "3.12"\n'
+    files = {"requirements.txt": pins, "run.py": 'open("/home/ada/tides.csv")\n'}
+    loaded = modules_loaded_by("scan", repository(tmp_path, files))
+    assert "tree_sitter" in loaded
+    assert loaded & {"packaging.markers", "importlib.resources"} == set()
 
 
 def test_a_folder_of_records_is_not_read_as_configuration(tmp_path):
@@ -91,17 +110,16 @@ def test_several_processes_find_what_one_finds(tmp_path, monkeypatch, forks):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked child has the mishap")
-def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, monkeypatch):
-    root = write(
-        tmp_path / "project", FILES | {"tides/large.py": "x = 1\n" * 1000, "a.py": 'open("/home/ada/x.csv")\n'}
-    )
+@pytest.mark.parametrize("promise", [{}, PROMISE], ids=["plain", "with a claim"])
+def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, monkeypatch, promise):
+    root = write(tmp_path / "project", FILES | promise | {"tests/test_a.py": 'open("/home/ada/x.csv")\n'})
     parent, read_one, marker = os.getpid(), parallel.read_one, tmp_path / "marker"
 
     def fatal(root, task):
         if os.getpid() != parent:
-            marker.touch()
+            marker.write_text(task.path)
             os.kill(os.getpid(), signal.SIGKILL)
-        while not marker.exists():
+        while "default" in task.readers and not marker.exists():
             time.sleep(0.01)
         return read_one(root, task)
 
@@ -110,7 +128,39 @@ def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, m
     monkeypatch.setattr(parallel, "can_fork", lambda: True)
     monkeypatch.setattr(parallel, "read_one", fatal)
     report = Scanner(root, "off").scan()
-    assert [(gap.path, gap.reason) for gap in report.gaps] == [
-        ("tides/large.py", "the process that read it ended with signal 9")
-    ]
+    assert [gap[:2] for gap in report.gaps] == [(marker.read_text(), "the process that read it ended with signal 9")]
     assert "RC120" in {finding.code for finding in report.findings}
+
+
+@pytest.fixture
+def cache_writers(tmp_path, monkeypatch):
+    """The ids of the processes that have written a cache, when another core is at hand."""
+    log, save = tmp_path / "writers", Cache.save
+
+    def noted(*arguments):
+        with log.open("a") as file:
+            print(os.getpid(), file=file)
+        save(*arguments)
+
+    monkeypatch.setattr(Cache, "save", noted)
+    monkeypatch.setattr(readings, "cores", lambda: 2)
+    monkeypatch.setattr(readings, "can_fork", lambda: True)
+    return lambda: set(map(int, log.read_text().split()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked child writes the cache")
+def test_a_cache_that_another_process_wrote_is_whole_when_the_scan_ends(tmp_path, cache_writers):
+    root = write(tmp_path / "project", FILES | PROMISE)
+    cold = Scanner(root).scan()
+    assert len(cache_writers() - {os.getpid()}) == len(cache_writers()) == 1
+    warm = Scanner(root)
+    assert warm.scan().findings == cold.findings
+    assert warm.readings.parsed == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked child writes the cache")
+def test_a_cache_that_another_process_cannot_write_is_told_of(tmp_path, cache_writers, monkeypatch):
+    monkeypatch.setenv("REPROOF_STATE_DIR", str(write(tmp_path, {"file": ""}) / "file"))
+    (notice,) = Scanner(write(tmp_path / "project", FILES)).scan().notices
+    assert notice.startswith("the cache could not be used")
+    assert os.getpid() not in cache_writers()

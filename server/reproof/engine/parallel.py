@@ -112,7 +112,7 @@ class _Child:
 class Batch:
     """Tasks that child processes start on at once. The caller joins in when it asks for the results.
 
-    Everyone starts on the files in `urgent`. Of the others, forked children take Python files and the caller the rest,
+    Everyone starts on the files in `urgent`. Of the others, the caller takes Python files and forked children the rest,
     each the largest first, until they meet. So each loads only some of the readers, and none waits for another. Two may
     take one task at the same moment, which does no harm.
     """
@@ -121,7 +121,7 @@ class Batch:
         def rank(task: Task) -> tuple[int, int]:
             if task.path in urgent:
                 return 0, -_cost(task)
-            return (2, _cost(task)) if _is_code(task) else (1, -_cost(task))
+            return (1, -_cost(task)) if _is_code(task) else (2, _cost(task))
 
         self._root = root
         self._tasks = sorted(tasks, key=rank)

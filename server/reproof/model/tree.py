@@ -77,7 +77,7 @@ class Tree:
         """False only when a clone surely lacks the path."""
         if path in self._file_set or path in self.children or path in self.opaque:
             return True
-        return any(folder in self.opaque for folder in paths.folders_above(path))
+        return bool(self.opaque) and not self.opaque.isdisjoint(paths.folders_above(path))
 
     def in_other_case(self, path: str) -> str | None:
         """The file or folder that differs from an absent path only in letter case."""

@@ -40,7 +40,7 @@ def needs(reader: str, *rules: str, is_slow: bool = False) -> Callable[[Paths], 
     """Have `reader` run on the paths that the function gives, if one of `rules` is on or none is named.
 
     The function is called again with the new facts until nothing more is asked for, so it must be cheap. One that
-    `is_slow` keeps its work itself, and is first called on the README's promises, while other processes read.
+    `is_slow` keeps its work itself, and is first called on the README's promises alone. Its files are read first.
     """
 
     def register(paths: Paths) -> Paths:
