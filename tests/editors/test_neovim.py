@@ -9,7 +9,7 @@ from tests.editors.tools import editor
 from tests.lsp.driver import HOME_PATH, PROJECT
 from tests.support import REPOSITORY, repository
 
-pytestmark = pytest.mark.editor
+pytestmark = [pytest.mark.editor, pytest.mark.timeout(600)]
 
 SCENARIO = Path(__file__).with_name("neovim.lua")
 FILES = PROJECT | {

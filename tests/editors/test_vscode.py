@@ -11,7 +11,7 @@ from tests.editors.tools import install, on_path, unavailable, version_of
 from tests.lsp.driver import FUNCTION, HOME_PATH, PROJECT
 from tests.support import REPOSITORY, notebook, repository
 
-pytestmark = [pytest.mark.editor, pytest.mark.xdist_group("vscode")]
+pytestmark = [pytest.mark.editor, pytest.mark.timeout(900)]
 
 EXTENSION = REPOSITORY / "vscode-extension"
 FILES = PROJECT | {
@@ -29,7 +29,7 @@ FILES = PROJECT | {
 
 
 def run(*command, **options):
-    result = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True, timeout=900, **options)
+    result = subprocess.run(command, cwd=EXTENSION, capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
