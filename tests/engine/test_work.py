@@ -114,6 +114,7 @@ def test_several_processes_find_what_one_finds(tmp_path, monkeypatch, forks):
 def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, monkeypatch, promise):
     root = write(tmp_path / "project", FILES | promise | {"tests/test_a.py": 'open("/home/ada/x.csv")\n'})
     parent, read_one, marker = os.getpid(), parallel.read_one, tmp_path / "marker"
+    read_here = []
 
     def fatal(root, task):
         if os.getpid() != parent:
@@ -121,6 +122,7 @@ def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, m
             os.kill(os.getpid(), signal.SIGKILL)
         while "default" in task.readers and not marker.exists():
             time.sleep(0.01)
+        read_here.append(task.path)
         return read_one(root, task)
 
     monkeypatch.setattr(parallel, "cores", lambda: 2)
@@ -129,6 +131,7 @@ def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, m
     monkeypatch.setattr(parallel, "read_one", fatal)
     report = Scanner(root, "off").scan()
     assert [gap[:2] for gap in report.gaps] == [(marker.read_text(), "the process that read it ended with signal 9")]
+    assert marker.read_text() not in read_here
     assert "RC120" in {finding.code for finding in report.findings}
 
 

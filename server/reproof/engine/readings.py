@@ -50,12 +50,15 @@ class Readings:
         self._unsaved: dict[Request, tuple[Stamp | None, bytes, Reading | bytes]] = {}
         self._gone: set[str] = set()
         self._stamps: dict[str, Stamp | None] = {}
+        self._read_now: set[Request] = set()
+        """Read since `begin`, so current even with no stamp to trust. What killed a child is not tried again here."""
         self._tree: Tree | None = None
 
     def begin(self, tree: Tree, buffers: Mapping[str, bytes]) -> None:
         """Start a scan: look at the disk afresh, and forget files that have gone."""
         self.parsed = []
         self._stamps = {}
+        self._read_now = set()
         self._buffered = {request: entry for request, entry in self._buffered.items() if request[0] in buffers}
         if tree is not self._tree:
             self._tree = tree
@@ -84,7 +87,7 @@ class Readings:
                 continue
             stamp = stamps[path] if path in stamps else stamps.setdefault(path, stamp_of(prefix + path))
             entry = entries.get(request) or self._from_cache(request, stamp)
-            if entry and stamp and entry.stamp == stamp:
+            if entry and ((stamp and entry.stamp == stamp) or request in self._read_now):
                 readings[request] = entry.reading
             else:
                 readings[request] = {}
@@ -161,6 +164,7 @@ class Readings:
         return entry
 
     def _remember(self, request: Request, stamp: Stamp | None, result: Result) -> Reading:
+        self._read_now.add(request)
         facts = result.facts.get(request[1])
         if facts is None:
             reading = self._entries[request].reading
