@@ -141,7 +141,9 @@ local function scenario()
     assert(bytes(".gitignore") == other)
     vim.fn.writefile({ "*.log\r" }, ".gitignore")
     vim.cmd("silent edit!")
-    vim.lsp.buf_request_sync(0, "workspace/executeCommand", { command = "reproof.rescan" }, 60000)
+    -- A reloaded buffer is without its client for a moment, so the client is asked directly.
+    local client = vim.lsp.get_clients({ name = "reproof" })[1]
+    assert(not assert(client:request_sync("workspace/executeCommand", { command = "reproof.rescan" }, 60000)).err)
   end)
 
   step("the fix keeps CRLF and the buffer follows", function()
