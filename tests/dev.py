@@ -23,32 +23,24 @@ def run(program, *arguments):
         sys.exit(status)
 
 
-def install(*groups):
-    """Install reproof and some dependency groups, unless that was done for these very declarations."""
-    import tomllib
-
-    project, pins = ((ROOT / name).read_text(encoding="utf-8") for name in ("pyproject.toml", CONSTRAINTS))
-    stamp = ENVIRONMENT / f"installed-{'-'.join(('reproof', *groups))}"
-    if stamp.is_file() and stamp.read_text(encoding="utf-8") == project + pins:
+def install(group=None):
+    """Install reproof and a dependency group, unless that was done for these very declarations."""
+    if group:
+        install()
+    declarations = "".join((ROOT / name).read_text(encoding="utf-8") for name in ("pyproject.toml", CONSTRAINTS))
+    stamp = ENVIRONMENT / f"installed-{group or 'reproof'}"
+    if stamp.is_file() and stamp.read_text(encoding="utf-8") == declarations:
         return
-    print(f"Installing into {ENVIRONMENT} ...", file=sys.stderr, flush=True)
+    print(f"Installing {f'the {group} group' if group else 'reproof'} into {ENVIRONMENT} ...", file=sys.stderr)
     if not any(PROGRAMS.glob("pip*")) and subprocess.call([sys.executable, "-m", "venv", ENVIRONMENT]):
         sys.exit("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
-    wanted = [line for group in groups for line in tomllib.loads(project)["dependency-groups"][group]]
-    run(
-        "python",
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--disable-pip-version-check",
-        "-c",
-        CONSTRAINTS,
-        "-e",
-        ".",
-        *wanted,
-    )
-    stamp.write_text(project + pins, encoding="utf-8")
+    pinned = ["install", "--quiet", "-c", CONSTRAINTS]
+    if group:
+        # uv came with reproof, and is several times faster than pip on these large packages.
+        run("uv", "pip", *pinned, "--python", ENVIRONMENT, "--compile-bytecode", "--group", group)
+    else:
+        run("python", "-m", "pip", *pinned, "--disable-pip-version-check", "-e", ".")
+    stamp.write_text(declarations, encoding="utf-8")
 
 
 def example(arguments):
