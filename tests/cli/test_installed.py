@@ -52,6 +52,7 @@ def test_an_installed_copy_scans_and_fixes(published, example, tmp_path, origin)
     assert "__pycache__/" in (example / ".gitignore").read_text()
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hook_fails_on_a_faulty_project(published, example, tmp_path):
     command = [sys.executable, "-m", "pre_commit", "try-repo", published, "reproof", "--all-files"]
     environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "hooks")}

@@ -5,8 +5,16 @@ import pytest
 from tests.run.helpers import prove
 from tests.support import CASES, load_case, write_case
 
+# A proof starts its program some twenty times, and these take seconds to import.
+HEAVY = {"pandas", "scikit-learn"}
 
-@pytest.mark.parametrize("path", sorted((CASES / "claims").glob("*.toml")), ids=lambda path: path.stem)
+
+def as_parameter(path):
+    is_slow = HEAVY.intersection(load_case(path).get("needs", ()))
+    return pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("path", [as_parameter(path) for path in sorted((CASES / "claims").glob("*.toml"))])
 def test_prove_finds_the_measured_source_and_the_cited_line(path, root):
     case = load_case(path)
     ran = prove(write_case(case, root))
