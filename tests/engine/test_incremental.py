@@ -56,7 +56,7 @@ def outcome(report):
 
 
 @seed(1)
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(CONTENT, min_size=5, max_size=14), st.lists(STEP, min_size=3, max_size=10), st.booleans())
 def test_an_incremental_scan_equals_one_from_scratch(start, steps, trusts_stamps):
     # A project that has been at rest takes another path, on which no file is read unless its stamp has changed.

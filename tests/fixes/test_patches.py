@@ -19,7 +19,7 @@ def replacing(data, old, new, path="a.txt"):
     return Original(path, data).patch(Edit(path, source.span(start, start + len(old)), new))
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150, derandomize=True, database=None)
 @given(
     pieces=st.lists(
         st.sampled_from(["a", "a", "é", "𝛑", " ", "\f", "\u2028", "\n", "\n", "\n", "\r\n", "\r"]), max_size=30

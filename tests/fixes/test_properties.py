@@ -47,7 +47,7 @@ def test_every_safe_rule_is_covered_here():
 
 
 @pytest.mark.parametrize("safe", SAFE_FIXES, ids=lambda safe: safe.code)
-@settings(max_examples=25, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
 @given(**FORMS)
 @example(**PLAIN)
 @example(**PLAIN | {"ends": ["\r\n"]})

@@ -48,7 +48,7 @@ def where(marker):
     return {number for number, environment in enumerate(ENVIRONMENTS) if parsed.evaluate(environment)}
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(derandomize=True, max_examples=200, database=None)
 @given(expressions, expressions)
 def test_the_small_grid_answers_as_a_full_one(first, second):
     assert markers.hold_together((first, second), (">=3.8",)) == bool(where(first) & where(second))

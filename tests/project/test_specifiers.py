@@ -8,7 +8,7 @@ from poetry.core.constraints.version import Version, parse_constraint
 from reproof.project import specifiers
 from reproof.syntax import constraints
 
-seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
+seeded = settings(derandomize=True, max_examples=200, database=None)
 
 releases = st.lists(st.integers(0, 2), min_size=1, max_size=3).map(lambda parts: ".".join(map(str, parts)))
 versions = st.builds("{}{}".format, releases, st.sampled_from(["", "", "", "rc1", ".post1", ".dev0"]))

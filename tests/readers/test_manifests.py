@@ -179,7 +179,7 @@ def test_values_of_the_wrong_type_fail_no_reader(value):
 INI_LINES = ["[a]", "[b] x", "k = v", "k: w = z", "j=", "  more", "\tk = 2", "", "# c", "  ; c", "bare", "= v", " [c]"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@settings(derandomize=True, max_examples=300, database=None)
 @given(st.lists(st.sampled_from(INI_LINES), max_size=6))
 def test_ini_reads_as_configparser_does(lines):
     text = Text("a.ini", "\n".join(["[top]", *lines]))

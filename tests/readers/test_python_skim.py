@@ -58,7 +58,7 @@ def _block(header, body):
     return header + "".join(f"\n    {line}" for statement in body for line in statement.split("\n"))
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True)
 @given(
     st.lists(
         st.recursive(
@@ -124,7 +124,7 @@ USES = [
 ]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True)
 @given(
     st.lists(
         st.tuples(

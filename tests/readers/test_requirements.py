@@ -19,7 +19,7 @@ from reproof.model.text import Source
 from reproof.readers.requirements import read_list
 from reproof.syntax import requirement
 
-seeded = settings(derandomize=True, deadline=None, max_examples=400, database=None)
+seeded = settings(derandomize=True, max_examples=400, database=None)
 
 
 def joined(*choices):

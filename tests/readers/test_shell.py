@@ -109,7 +109,7 @@ READERS = {
 }
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True)
 @given(st.lists(FRAGMENTS, max_size=40).map("".join))
 def test_any_text_gives_facts_that_lie_within_the_file(text):
     for path, reader in READERS.items():

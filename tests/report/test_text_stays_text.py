@@ -77,7 +77,7 @@ def shown(text):
 
 
 @seed(1)
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(HOSTILE)
 def test_no_markup_escape_or_command_comes_from_a_pack_or_a_project(text):
     documents, terminal, github = shown(text)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, seed
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
@@ -105,7 +105,6 @@ CLAUSE = st.builds(
 
 
 @seed(1)
-@settings(deadline=None)
 @given(st.lists(CLAUSE, min_size=1, max_size=3), st.integers(8, 13))
 def test_a_pin_is_excluded_exactly_when_packaging_accepts_none_of_its_releases(clauses, minor):
     specifier = ",".join(clauses)

@@ -43,7 +43,7 @@ IGNORE_FILE = st.builds(str.join, st.sampled_from(["\n", "\r\n"]), st.lists(PATT
 
 
 @seed(1)
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.fixed_dictionaries({".gitignore": IGNORE_FILE, "a/.gitignore": IGNORE_FILE}))
 def test_the_rules_agree_with_git(rules):
     with tempfile.TemporaryDirectory() as folder:
