@@ -65,6 +65,20 @@ class Client(LanguageClient):
         params = types.ExecuteCommandParams(command=name, arguments=list(arguments))
         return await self.workspace_execute_command_async(params)
 
+    async def until(self, condition):
+        """Wait for the condition, and for all that the server sent along with the message that met it.
+
+        One scan's result comes as a message for each file. The server sends them before it takes another request.
+        """
+        nowhere = types.HoverParams(types.TextDocumentIdentifier("untitled:nothing"), types.Position(0, 0))
+        async with asyncio.timeout(60):
+            while True:
+                if condition():
+                    await self.text_document_hover_async(nowhere)
+                    if result := condition():
+                        return result
+                await asyncio.sleep(0.01)
+
     def change_folders(self, added=(), removed=()):
         added, removed = ([types.WorkspaceFolder(uri=p.as_uri(), name=p.name) for p in ps] for ps in (added, removed))
         event = types.WorkspaceFoldersChangeEvent(added=added, removed=removed)
@@ -91,13 +105,6 @@ async def started(state, *, folders=(), encoding="utf-16", env=None):
         await client.stop()
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not (result := condition()):
-            await asyncio.sleep(0.01)
-    return result
-
-
 def span(where):
     return where.start.line, where.start.character, where.end.line, where.end.character
 
@@ -107,6 +114,7 @@ class Project:
 
     def __init__(self, client, root):
         self.client, self.root, self._version = client, root, 0
+        self.until = client.until
 
     def uri(self, path):
         return path if ":" in path else (self.root / path).as_uri()
@@ -124,11 +132,11 @@ class Project:
         )
 
     async def appears(self, path, code):
-        return await until(lambda: self.found(path, code))
+        return await self.until(lambda: self.found(path, code))
 
     async def goes(self, path, code):
         assert self.found(path, code), "it was never there"
-        await until(lambda: not self.found(path, code))
+        await self.until(lambda: not self.found(path, code))
 
     async def settle(self):
         await self.client.command("reproof.rescan")

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from reproof.lsp import uris
-from tests.lsp.driver import FUNCTION, HOME_PATH, PROJECT, Project, until
+from tests.lsp.driver import FUNCTION, HOME_PATH, PROJECT, Project
 from tests.support import git, repository, write
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -231,4 +231,4 @@ async def test_duplicates_show_on_request_until_a_copy_changes(open_project):
     await project.settle()
     assert project.found("pkg/b.py", "RC700")
     project.save("pkg/a.py", "")
-    await until(lambda: not project.found("pkg/b.py", "RC700"))
+    await project.until(lambda: not project.found("pkg/b.py", "RC700"))

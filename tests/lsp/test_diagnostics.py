@@ -4,7 +4,7 @@ import sys
 import pytest
 from lsprotocol import types
 
-from tests.lsp.driver import HOME_PATH, PROJECT, Project, span, started, until
+from tests.lsp.driver import HOME_PATH, PROJECT, Project, span, started
 from tests.support import git, repository, reproof, write
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -75,9 +75,9 @@ async def test_unsaved_edits_move_the_range_until_they_are_discarded(open_projec
     project = await open_project()
     project.open(".python-version")
     project.type(".python-version", "3.12\n3.9\n")
-    await until(lambda: project.found(".python-version")[0].range.start.line == 1)
+    await project.until(lambda: project.found(".python-version")[0].range.start.line == 1)
     project.close(".python-version")
-    await until(lambda: project.found(".python-version")[0].range.start.line == 0)
+    await project.until(lambda: project.found(".python-version")[0].range.start.line == 0)
 
 
 async def test_a_checkout_shows_by_the_next_save_even_under_a_buffer_that_was_not_reloaded(open_project):
@@ -95,14 +95,14 @@ async def test_a_checkout_shows_by_the_next_save_even_under_a_buffer_that_was_no
     git(project.root, "checkout", "-q", "repaired")
     project.save("README.md")
     await project.appears("new.py", "RC120")
-    await until(lambda: not project.found(".python-version") and not project.found("old.py"))
+    await project.until(lambda: not project.found(".python-version") and not project.found("old.py"))
 
 
 async def test_a_file_event_clears_a_deleted_file_even_while_it_is_open(open_project):
     project = await open_project()
     assert types.WORKSPACE_DID_CHANGE_WATCHED_FILES in [item.method for item in project.client.registered]
     project.open(".python-version", "3.8\n")
-    await until(lambda: "3.8" in project.found(".python-version")[0].message)
+    await project.until(lambda: "3.8" in project.found(".python-version")[0].message)
     (project.root / ".python-version").unlink()
     event = types.FileEvent(uri=project.uri(".python-version"), type=types.FileChangeType.Deleted)
     project.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(changes=[event]))
@@ -138,14 +138,14 @@ async def test_settings_take_effect_at_once_and_for_their_own_folder(open_projec
     await project.goes(".python-version", "RC101")
     await project.appears("main.py", "RC603")
     project.configure(select=["python-pin-outside-range"])
-    await until(lambda: [item[1] for item in project.everything()] == ["RC101"])
+    await project.until(lambda: [item[1] for item in project.everything()] == ["RC101"])
     assert other.found(".python-version", "RC101")
 
 
 async def test_a_wrong_setting_is_named_once_and_the_rules_go_on(open_project):
     project = await open_project()
     project.configure(ignore=["python-pin-outside"], select="RC101")
-    await until(lambda: len(project.client.messages) == 2)
+    await project.until(lambda: len(project.client.messages) == 2)
     await project.settle()
     [kind, name] = [item.message for item in project.client.messages]
     assert "reproof.select must be a list" in kind
@@ -166,7 +166,7 @@ async def test_a_bad_config_or_pack_is_marked_in_place_while_other_rules_run(ope
 
     project.save("reproof.toml", 'ignore = ["RC101"]\n')
     await project.goes(".python-version", "RC101")
-    await until(lambda: not project.found("reproof.toml") and not project.found("lab.toml"))
+    await project.until(lambda: not project.found("reproof.toml") and not project.found("lab.toml"))
 
 
 async def test_findings_in_the_baseline_are_hints(open_project, tmp_path):
@@ -230,7 +230,7 @@ async def test_editor_and_command_line_agree_under_one_config(open_project):
 
 async def test_the_status_has_the_counts_and_the_gaps(open_project):
     project = await open_project({"broken.ipynb": "{"})
-    status = await until(lambda: not project.client.statuses[-1].scanning and project.client.statuses[-1])
+    status = await project.until(lambda: not project.client.statuses[-1].scanning and project.client.statuses[-1])
     assert status.warnings == sum(item[3] == WARNING for item in project.everything()) > 0
     assert (status.gapCount, [gap.path for gap in status.gaps]) == (1, ["broken.ipynb"])
 
@@ -238,7 +238,7 @@ async def test_the_status_has_the_counts_and_the_gaps(open_project):
 async def test_a_removed_folder_takes_its_diagnostics_along(open_project):
     project, other = await open_project(), await open_project(name="other")
     project.client.change_folders(removed=[project.root])
-    await until(lambda: not project.everything())
+    await project.until(lambda: not project.everything())
     assert other.found(".python-version", "RC101")
     project.client.change_folders(added=[project.root])
     await project.appears(".python-version", "RC101")
@@ -257,12 +257,12 @@ async def test_a_lone_file_brings_its_project_until_it_is_closed(client, tmp_pat
     project.open("src/deep/a.py")
     await project.appears(".python-version", "RC101")
     project.close("src/deep/a.py")
-    await until(lambda: not project.everything())
+    await project.until(lambda: not project.everything())
 
 
 async def test_the_editors_spelling_of_a_uri_is_kept(open_project):
     project = await open_project({"a@b.py": f"open({HOME_PATH})\n"})
     spelt = project.uri("a@b.py").replace("%40", "@")
     project.open(spelt, f"\nopen({HOME_PATH})\n")
-    await until(lambda: [item.range.start.line for item in project.found(spelt)] == [1])
+    await project.until(lambda: [item.range.start.line for item in project.found(spelt)] == [1])
     assert not project.found("a@b.py")

@@ -172,10 +172,10 @@ async def test_a_long_scan_shows_progress_and_can_be_cancelled(root, tmp_path):
         os.kill(worker, signal.SIGSTOP)
         client.progress_reports.clear()
         project.save(".python-version", "3.12\n")
-        token = await driver.until(lambda: next((key for key, sent in client.progress_reports.items() if sent), None))
+        token = await project.until(lambda: next((key for key, sent in client.progress_reports.items() if sent), None))
         assert client.progress_reports[token][0].cancellable
         client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token=token))
-        await driver.until(lambda: not client.statuses[-1].scanning)
+        await project.until(lambda: not client.statuses[-1].scanning)
         assert "cancelled" in client.statuses[-1].gaps[0].reason
         assert client.progress_reports[token][-1].kind == "end"
         assert not is_running(worker)

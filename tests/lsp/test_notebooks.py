@@ -3,7 +3,7 @@ import json
 import pytest
 from lsprotocol import types
 
-from tests.lsp.driver import HOME_PATH, span, until
+from tests.lsp.driver import HOME_PATH, span
 from tests.support import notebook
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -86,7 +86,7 @@ async def test_it_follows_unsaved_new_cells_and_typing(opened):
 
     start = project.found(cell)[0].range.start.character
     type_in(types.Range(types.Position(1, 7), types.Position(1, 9)), "")
-    await until(lambda: project.found(cell)[0].range.start.character == start - 2)
+    await project.until(lambda: project.found(cell)[0].range.start.character == start - 2)
 
     [edit] = (await project.action(cell, "RC120", "Ignore RC120")).edit.changes[cell]
     type_in(edit.range, edit.new_text)
