@@ -130,11 +130,9 @@ describe("VS Code with no reproof on PATH", () => {
 
   step("opens the report and a rule's page", async () => {
     await code.command("reproof: Show the Report");
-    await code.preview("reproof report");
-    await code.command("reproof: Explain a Rule");
-    await code.see(".quick-input-title", "Explain a rule");
-    await code.choose("RC140", "RC140");
-    await code.preview("RC140");
+    await code.readPreview("reproof report");
+    await code.choose("reproof: Explain a Rule", "Explain a rule", "RC140", "RC140");
+    await code.readPreview("RC140");
     await code.command("View: Close All Editors");
   });
 
@@ -167,9 +165,7 @@ describe("VS Code with no reproof on PATH", () => {
   });
 
   step("starts the command line to reproduce the install", async () => {
-    await code.command("reproof: Reproduce the Install");
-    await code.see(".quick-input-title", "Reproduce");
-    await code.choose("without", "Install without the network");
+    await code.choose("reproof: Reproduce the Install", "Reproduce", "without", "Install without the network");
     await code.see(".xterm-rows", /PARTIAL|NOT_ATTEMPTED|FAIL/);
   });
 

@@ -101,23 +101,29 @@ export class Workbench {
   }
 
   /** Types in the palette, and returns once its rows answer to the text. */
-  async search(text: string, expected: string | RegExp): Promise<void> {
-    // A key press would be lost while a preview has the focus and is still loading.
-    await this.page.locator(".command-center-center").click();
-    // Left there, the pointer would bring up a tooltip.
-    await this.page.mouse.move(0, 0);
-    await this.filter(text, expected);
+  search(text: string, expected: string | RegExp): Promise<void> {
+    return this.persist(async (patience) => {
+      // A key press would be lost while a preview has the focus and is still loading.
+      await this.page.locator(".command-center-center").click();
+      // Left there, the pointer would bring up a tooltip.
+      await this.page.mouse.move(0, 0);
+      await this.filter(text, expected, patience);
+    });
   }
 
-  /** Picks a row of a list that is already open. */
-  async choose(text: string, expected: string): Promise<void> {
-    await this.filter(text, expected);
+  /** Runs a command that opens a list with that title, and picks a row. */
+  async choose(command: string, title: string, text: string, expected: string): Promise<void> {
+    await this.persist(async (patience) => {
+      await this.command(command);
+      await this.see(".quick-input-title", title, patience);
+      await this.filter(text, expected, patience);
+    });
     await this.page.keyboard.press("Enter");
   }
 
-  private async filter(text: string, expected: string | RegExp): Promise<void> {
-    await this.page.locator(".quick-input-widget input").fill(text);
-    await this.see(".quick-input-widget .monaco-list-row.focused", expected);
+  private async filter(text: string, expected: string | RegExp, timeout: number): Promise<void> {
+    await this.page.locator(".quick-input-widget input").fill(text, { timeout });
+    await this.see(".quick-input-widget .monaco-list-row.focused", expected, timeout);
   }
 
   async command(name: string): Promise<void> {
@@ -140,10 +146,12 @@ export class Workbench {
     return this.insist(() => this.command("Show or Focus Hover"), ".monaco-hover", text);
   }
 
-  /** Waits for a rendered Markdown page with that in its title. */
-  async preview(title: string): Promise<void> {
+  /** Waits for a rendered Markdown page with that in its title, and closes it: it could take the focus at any time. */
+  async readPreview(title: string): Promise<void> {
     const page = this.page.locator("iframe.webview:visible").last().contentFrame().frameLocator("#active-frame");
     await page.locator("h1", { hasText: title }).waitFor();
+    await (await this.see(".tab", "Preview")).locator(".codicon-close").click();
+    await this.seeNo(".tab", "Preview");
   }
 
   /** Opens the quick fix menu, with that action as the chosen one. */
@@ -152,12 +160,19 @@ export class Workbench {
   }
 
   /** A hover or menu holds what was known when it opened, so it is opened again until the server has caught up. */
-  private async insist(open: () => Promise<void>, selector: string, text: string | RegExp): Promise<Locator> {
-    const deadline = Date.now() + TIMEOUT;
-    for (let patience = 2000; ; patience *= 1.5) {
+  private insist(open: () => Promise<void>, selector: string, text: string | RegExp): Promise<Locator> {
+    return this.persist(async (patience) => {
       await open();
+      return this.see(selector, text, patience);
+    });
+  }
+
+  /** A list or hover closes when a page or terminal that is still loading takes the focus. A user then starts over. */
+  private async persist<Result>(attempt: (patience: number) => Promise<Result>): Promise<Result> {
+    const deadline = Date.now() + TIMEOUT;
+    for (let patience = 3000; ; patience *= 1.5) {
       try {
-        return await this.see(selector, text, patience);
+        return await attempt(patience);
       } catch (error) {
         if (Date.now() > deadline) throw error;
         await this.page.keyboard.press("Escape");
