@@ -6,6 +6,6 @@ if __name__ == "__main__":
     if not sys.flags.safe_path and sys.path[0] == os.getcwd():
         del sys.path[0]
 
-    from reproof.cli.main import main
+    from reproof.cli.main import program
 
-    sys.exit(main())
+    program()

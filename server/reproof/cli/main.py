@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -60,6 +61,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("REPROOF_DEBUG"):
             raise
         return _fail(f"internal error: {cause_of(error)} (set REPROOF_DEBUG=1 for a traceback)", USAGE_ERROR)
+
+
+def program() -> NoReturn:
+    """The `reproof` command."""
+    status = main()
+    if sys.argv[1:2] in (["scan"], ["claims"]):
+        # These leave nothing open, and freeing their many small values one by one would only keep the user waiting.
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
 
 
 def _run(argv: list[str]) -> int:
