@@ -120,9 +120,10 @@ def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, m
         if os.getpid() != parent:
             marker.write_text(task.path)
             os.kill(os.getpid(), signal.SIGKILL)
-        while "default" in task.readers and not marker.exists():
-            time.sleep(0.01)
-        read_here.append(task.path)
+        if "default" in task.readers:
+            while not marker.exists():
+                time.sleep(0.01)
+            read_here.append(task.path)
         return read_one(root, task)
 
     monkeypatch.setattr(parallel, "cores", lambda: 2)

@@ -32,6 +32,8 @@ _TASKS_BETWEEN_LOOKS = 8
 
 _LENGTH = struct.Struct("<I")
 _FREE, _OWN = 0, 1
+# Kinds of file. Neighbours share readers.
+_CODE, _OTHER, _YAML, _SHELL, _DOCS = range(5)
 
 
 class Task(NamedTuple):
@@ -112,16 +114,15 @@ class _Child:
 class Batch:
     """Tasks that child processes start on at once. The caller joins in when it asks for the results.
 
-    Everyone starts on the files in `urgent`. Of the others, the caller takes Python files and forked children the rest,
-    each the largest first, until they meet. So each loads only some of the readers, and none waits for another. Two may
-    take one task at the same moment, which does no harm.
+    Everyone starts on the files in `urgent`. The others are lined up by kind: the caller starts with Python files and
+    forked children with docs, each with the largest, until they meet. So each loads only some of the readers, and none
+    waits for another. Two may take one task at the same moment, which does no harm.
     """
 
     def __init__(self, root: str, tasks: Sequence[Task], stack: ExitStack, urgent: Container[str] = ()) -> None:
         def rank(task: Task) -> tuple[int, int]:
-            if task.path in urgent:
-                return 0, -_cost(task)
-            return (1, -_cost(task)) if _is_code(task) else (2, _cost(task))
+            kind = -1 if task.path in urgent else _kind_of(task)
+            return kind, _cost(task) if kind > _YAML else -_cost(task)
 
         self._root = root
         self._tasks = sorted(tasks, key=rank)
@@ -212,6 +213,15 @@ class Batch:
 
 def _is_code(task: Task) -> bool:
     return task.path.endswith(".py")
+
+
+def _kind_of(task: Task) -> int:
+    if _is_code(task):
+        return _CODE
+    if task.path.endswith((".yml", ".yaml")):
+        return _YAML
+    readers = dispatch.readers_for(task.path)
+    return _DOCS if "docs" in readers else _SHELL if {"shell_script", "dockerfile"}.intersection(readers) else _OTHER
 
 
 def _work(root: str, tasks: Iterable[tuple[int, Task]], output: IO[bytes], parent: int) -> None:
