@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reproof.report.json_text import indented
@@ -16,5 +16,6 @@ DOCUMENTS = st.recursive(
 
 
 @given(DOCUMENTS)
+@example({"rows": [{"a": "},\n      {"}, {"a": {}, "b": []}, {}, {"a": [1]}, {"a": 1}, {"b": None}, 0]})
 def test_the_text_is_that_of_the_standard_library(document):
     assert indented(document) == json.dumps(document, indent=2)
