@@ -3,6 +3,7 @@
 import pytest
 
 from reproof.project.flow import audit
+from reproof.project.flow.program import SMALL_PROJECT
 from tests.support import scan, write
 
 FILES = {"README.md": "# Tides\n\nThe output is deterministic.\n", "main.py": "import time\n\nprint(time.time())\n"}
@@ -48,3 +49,47 @@ def test_what_the_budget_does_not_reach_is_named(tmp_path, monkeypatch):
 def test_a_remark_deep_in_a_long_manual_is_no_promise_about_the_whole(tmp_path, page, pages, counts):
     files = {f"docs/page{number}.md": "" for number in range(pages)} | {f"docs/{page}.md": FILES["README.md"]}
     assert bool(cited(scan(write(tmp_path, files | {"main.py": FILES["main.py"]})))) == counts
+
+
+FILLER = {"filler.py": "def unused():\n" + "    x = 1\n" * (SMALL_PROJECT + 1)}
+SCRIPT = """\
+import random
+import time
+
+{shared}
+
+
+def draw():
+    {store}
+
+
+def show():
+{padding}    print({shown})
+
+
+if __name__ == "__main__":
+    started = time.time()
+    drawn = draw()
+    show()
+    print(drawn)
+"""
+
+
+def audited_script(tmp_path, **parts):
+    # The padding makes `show` too long to be entered on the off chance.
+    script = SCRIPT.format(padding="    x = 1\n" * 50, **parts)
+    report = scan(write(tmp_path, FILES | FILLER | {"main.py": script}))
+    lines = [finding.at.line for finding in report.findings if finding.code == "RC600"]
+    return lines, report.project.tree.derive(audit.Auditor).evaluations
+
+
+def test_the_functions_of_a_script_are_judged_in_its_one_evaluation(tmp_path):
+    assert audited_script(tmp_path, shared="RATE = 0.1", store="return random.random()", shown="RATE") == ([8], 1)
+
+
+@pytest.mark.parametrize(
+    ("shared", "store"),
+    [("DRAWS = []", "DRAWS.append(random.random())"), ("DRAWS = 0", "global DRAWS; DRAWS = random.random()")],
+)
+def test_what_a_scripts_function_leaves_in_a_variable_is_followed_to_its_reader(tmp_path, shared, store):
+    assert audited_script(tmp_path, shared=shared, store=store, shown="DRAWS")[0] == [8]

@@ -23,7 +23,7 @@ from reproof.project.modules import Modules
 # budget of one effort goes on with the next, and names as unfinished what is left after the last.
 _EFFORTS = (
     (SMALL_PROJECT, Effort(20_000, 40_000, limit=100_000, budget=300_000, levels=16, callers=100, patience=16)),
-    (30_000, Effort(40, 3000, limit=12_000, budget=100_000, levels=8, callers=40, patience=3)),
+    (30_000, Effort(40, 3000, limit=12_000, budget=100_000, levels=8, callers=40, patience=3, skips_trials=True)),
     (None, Effort(10, 250, limit=4000, budget=120_000, levels=4, callers=5, patience=1, trusts_trials=True)),
 )
 # What the callers' seeds decide.
@@ -131,6 +131,9 @@ class _Search:
                 for caller in self._visit(unit, way, height):
                     if not way.sources <= seen.get(caller, frozenset()):
                         above[caller] = way.through(caller, above.get(caller))
+                    elif caller in self._scripts:
+                        # A second, longer way to the same script.
+                        self._scripts[caller] = way.through(caller, self._scripts[caller])
             seen |= {unit: way.sources | seen.get(unit, frozenset()) for unit, way in above.items()}
             level = above
         for way in level.values():
@@ -152,11 +155,14 @@ class _Search:
             self._scripts[unit] = way.through(unit, self._scripts.get(unit))
             if not callers and program.is_application(unit.path) and not program.has_registered_code(unit.path):
                 return []
+        is_public = not is_body and self._is_public(unit, has_callers=bool(callers))
+        may_skip = effort.skips_trials and height < effort.patience and len(callers) <= effort.callers
+        if may_skip and not (is_body or is_public) and self._is_left_to_its_script(unit):
+            return callers
         trial = self._evaluate(unit, "trial", way)
         has_reached = not way.sources.isdisjoint(trial.entered)
         if has_reached and not (trial.pending or trial.untyped or trial.is_open):
             return []
-        is_public = not is_body and self._is_public(unit, has_callers=bool(callers))
         if effort.trusts_trials and (callers or is_public):
             self._take(leak for leak in trial.leaks if leak.origin.cause not in _SEEDABLE)
         if is_public and (trial.is_open or not trial.pending <= self.leaks.keys()):
@@ -171,6 +177,12 @@ class _Search:
         if len(callers) > effort.callers and trial.pending:
             self._give_up(way)
         return callers[: effort.callers]
+
+    def _is_left_to_its_script(self, unit: Unit) -> bool:
+        """Whether a trial would spare little, since the unit's file is evaluated as a script in any case."""
+        module = self.program.modules[unit.path]
+        # Only a trial finds the readers of what a unit leaves in a top-level variable.
+        return module.body in self._scripts and not module.keeps_state
 
     def _give_up(self, way: _Way) -> None:
         self.unfinished.update(unit.path for unit in way.sources)

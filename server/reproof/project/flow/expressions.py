@@ -22,7 +22,6 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
-    row,
 )
 
 _LONGEST_ROW = 12
@@ -31,9 +30,11 @@ _TYPES = {str: "text", int: "int", bool: "int", type(None): "none"}
 
 def evaluate(frame: Frame, operation: Operation) -> Value:
     kind = operation[0]
-    # Most operations are of these three kinds, and most names are local.
+    # Most operations are of these four kinds, and most names are local.
     if kind == "name":
         return frame.variables.get(operation[1]) or names.read(frame, operation[1])
+    if kind == "call":
+        return _call(frame, operation)
     if kind == "attribute":
         return objects.attribute(frame, evaluate(frame, operation[1]), operation[2], operation[3])
     if kind == "constant":
@@ -64,7 +65,7 @@ def _index(frame: Frame, operation: Operation) -> Value:
 
 def _slice(frame: Frame, operation: Operation) -> Value:
     _, of, bounds, _ = operation
-    value, by_bounds = evaluate(frame, of), marks_in(*(evaluate(frame, bound) for bound in bounds))
+    value, by_bounds = evaluate(frame, of), marks_in(*[evaluate(frame, bound) for bound in bounds])
     is_whole = bounds in ((), (("constant", -1),))
     if value.type not in ("list", "tuple"):
         kind = "text" if value.type == "text" else ""
@@ -83,7 +84,7 @@ def _call(frame: Frame, operation: Operation) -> Value:
     receiver = evaluate(frame, callee[1] if is_method else callee)
     call = _arguments(frame, arguments, keywords, site) if arguments or keywords else Call(frame, site)
     if not is_method:
-        return calls.apply(call, receiver)
+        return library.call(call, receiver.target) if receiver.type == "outside" else calls.apply(call, receiver)
     if receiver.type == "outside":
         name = f"{receiver.target}.{callee[2]}"
         return library.call(call, name) if names.is_plain(name) else calls.apply(call, names.outside(name))
@@ -166,7 +167,7 @@ def _choose(frame: Frame, operation: Operation) -> Value:
 
 
 def _blend(frame: Frame, operation: Operation) -> Value:
-    return Value("", marks_in(*(evaluate(frame, part) for part in operation[1])))
+    return Value("", marks_in(*[evaluate(frame, part) for part in operation[1]]))
 
 
 def _format(frame: Frame, operation: Operation) -> Value:
@@ -175,9 +176,9 @@ def _format(frame: Frame, operation: Operation) -> Value:
 
 def _display(frame: Frame, operation: Operation) -> Value:
     _, kind, items, site = operation
-    if kind != "set" and len(items) <= _LONGEST_ROW and all(item[0] != "spread" for item in items):
-        made = frame.run.new(row(*(evaluate(frame, item) for item in items)))
-        made.type = kind
+    if kind != "set" and len(items) <= _LONGEST_ROW and "spread" not in [item[0] for item in items]:
+        made = frame.run.new(Value(kind))
+        made.parts = {(position,): evaluate(frame, item) for position, item in enumerate(items)}
         return made
     made = members.new_set(frame, site, None) if kind == "set" else frame.run.new(Value(kind))
     for item in items:
@@ -239,7 +240,6 @@ _EXPRESSIONS: dict[str, Callable[[Frame, Operation], Value]] = {
     "function": lambda frame, operation: calls.defined(frame, operation[1]),
     "index": _index,
     "slice": _slice,
-    "call": _call,
     "binary": _binary,
     "compare": _compare,
     "not": _not,

@@ -51,7 +51,7 @@ _CALLED_BACK = ("function", "partial", "choice")
 
 def call(call: Call, name: str) -> Value:
     if entries := table.ENTRIES.get(name):
-        return by_role(call, entries[0])
+        return _roles()[entries[0].role](call, entries[0])
     if _is_ordinary(name):
         result = Value("", NO_MARKS, name)
         return result if is_inert(call) else unknown(call, result)
@@ -97,7 +97,7 @@ def unknown(call: Call, callee: Value) -> Value:
     library = callee.target if callee.type == "" and callee.target else callee.library
     if not (callee.marks or callee.parts) and is_inert(call):
         return Value("", NO_MARKS, library or None)
-    values = list(call.arguments)
+    values = [*call.arguments]
     if call.keywords:
         values += [value for name, value in call.keywords.items() if name not in _WAITING]
     for value in tuple(values):

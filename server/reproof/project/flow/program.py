@@ -82,6 +82,15 @@ class Module:
     def imported_names(self) -> frozenset[str]:
         return frozenset(name for name, bound in self.bindings.items() if any(each[0] == "import" for each in bound))
 
+    @cached_property
+    def keeps_state(self) -> bool:
+        """Whether a function could store something in a top-level variable."""
+        return bool(self.flow.rebound) or any(
+            statement[0] == "assign" and statement[2][0] not in ("constant", "typed")
+            for name in self.bindings.keys() - self.imported_names
+            for statement in self.bindings[name]
+        )
+
     def offers(self, name: str) -> bool:
         """Whether a package's `__init__.py` exports a name, and does not merely import it for its own use."""
         if self.flow.exports:

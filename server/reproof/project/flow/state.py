@@ -44,6 +44,8 @@ class Effort(NamedTuple):
     """How many callers of one function are followed."""
     patience: int
     """Levels of callers to search while nothing varies yet, as when a set or a clock is only handed on."""
+    skips_trials: bool = False
+    """Whether the functions of a script go straight to their callers, without being tried by themselves."""
     trusts_trials: bool = False
     """Whether a function that writes a varying value by itself is evidence once anything is seen to call it."""
 

@@ -52,11 +52,12 @@ def execute(frame: Frame, block: Block) -> Ending:
 def assign(frame: Frame, target: Operation, value: Value, site: Site) -> None:
     kind = target[0]
     if kind == "name":
-        names.write(frame, target[1], frame.step(_controlled(frame, value), site))
+        is_steady = not (value.marks or frame.run.control)
+        names.write(frame, target[1], value if is_steady else frame.step(_controlled(frame, value), site))
     elif kind == "attribute":
         objects.set_attribute(frame, expressions.evaluate(frame, target[1]), target[2], value, site)
     elif kind == "index":
-        collection, key = (expressions.evaluate(frame, part) for part in target[1:3])
+        collection, key = expressions.evaluate(frame, target[1]), expressions.evaluate(frame, target[2])
         members.put(frame, collection, key, value, site)
     elif kind == "slice":
         collection = expressions.evaluate(frame, target[1])
@@ -97,10 +98,7 @@ def _assign(frame: Frame, statement: Operation) -> None:
     for target in targets:
         if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
             chance.expect_seed(frame, result, expressions.name_in(target))
-        if target[0] == "name" and not (result.marks or frame.run.control):
-            names.write(frame, target[1], result)
-        else:
-            assign(frame, target, result, site)
+        assign(frame, target, result, site)
 
 
 def _update(frame: Frame, statement: Operation) -> None:
