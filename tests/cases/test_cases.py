@@ -1,5 +1,8 @@
+import ast
+
 import pytest
 
+from reproof.project.flow.program import SMALL_PROJECT
 from tests.support import CASES, load_case, scan, write_case
 
 STANDARDS = load_case(CASES / "standards.toml")
@@ -17,6 +20,28 @@ def matching(findings, expectation):
 @pytest.mark.parametrize("path", sorted(CASES.glob("*/*.toml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case_holds(path, tmp_path):
     assert_holds(load_case(path), tmp_path)
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("claims*/*.toml")), ids=lambda path: path.stem)
+def test_a_claim_case_holds_in_a_larger_project_with_long_functions(path, tmp_path):
+    case = load_case(path)
+    if code := {name: lengthened(text) for name, text in case["files"].items() if name.endswith(".py")}:
+        case["files"] |= code | {"filler.py": "x = 1\n" * SMALL_PROJECT}
+    assert_holds(case, tmp_path)
+
+
+def lengthened(code):
+    """The code with each function too long to be entered on the off chance. No line moves."""
+    try:
+        tree = ast.parse(code)
+    except SyntaxError:
+        return code
+    lines = code.split("\n")
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+        if simple := next((each for each in function.body if not hasattr(each, "body")), None):
+            line, column = lines[simple.lineno - 1], simple.col_offset
+            lines[simple.lineno - 1] = line[:column] + "_filler = 0; " * 50 + line[column:]
+    return "\n".join(lines)
 
 
 @pytest.mark.parametrize("name", STANDARDS)

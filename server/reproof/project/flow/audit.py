@@ -122,12 +122,15 @@ class _Search:
         """Go up one level of callers at a time, so that a caller of many sources is evaluated once for them all."""
         level = {unit: _Way(frozenset([unit]), frozenset([unit])) for unit in sources}
         seen = {unit: way.sources for unit, way in level.items()}
+        cycles: list[_Way] = []
         for height in range(self.effort.levels):
             above: dict[Unit, _Way] = {}
             for unit, way in level.items():
                 if self._budget <= 0:
                     self._give_up(way)
                     continue
+                if not way.focus.isdisjoint(self.program.users(unit)):
+                    cycles.append(way)
                 for caller in self._visit(unit, way, height):
                     if not way.sources <= seen.get(caller, frozenset()):
                         above[caller] = way.through(caller, above.get(caller))
@@ -144,7 +147,9 @@ class _Search:
             if self._budget <= 0:
                 self._give_up(way)
             else:
-                self._take(self._evaluate(script, "script", way).leaks)
+                # A source may be reached only after functions have called each other.
+                focus = way.focus.union(*(cycle.focus for cycle in cycles if cycle.sources <= way.sources))
+                self._take(self._evaluate(script, "script", _Way(way.sources, focus)).leaks)
 
     def _visit(self, unit: Unit, way: _Way, height: int) -> list[Unit]:
         """Take the evidence if a unit is a start, and give the units that must be asked next."""

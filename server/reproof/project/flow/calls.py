@@ -82,7 +82,7 @@ def enter(call: Call, closure: Closure) -> Value:
     if depth:
         # One more call, with no constants, takes every branch that deeper calls could.
         call = call.passing(tuple(value.varied() for value in call.arguments))
-    is_recursive = depth > run.program.is_small
+    is_recursive = depth > (run.program.is_small or closure.unit in run.focus)
     if is_recursive or len(run.stack) > _DEEPEST_CALL or not _is_wanted(run, closure, call.values):
         return _skip(call, closure, is_recursive=is_recursive)
     frame = Frame(run, closure.scope.namespace, closure.unit, closure.scope if closure.is_nested else None)

@@ -277,8 +277,12 @@ class Program:
         if not unit.owner:
             yield from self.users_of_name(unit.path, unit.name)
         elif is_called_implicitly(unit.name):
-            users = self.users_of_name(unit.path, unit.owner)
-            yield from (user for user in users if (user.path, user.owner) != (unit.path, unit.owner))
+            for user in self.users_of_name(unit.path, unit.owner):
+                if (user.path, user.owner) != (unit.path, unit.owner):
+                    yield user
+                    # A subclass reaches the method through its own of that name.
+                    if user.owner and not user.name:
+                        yield self.modules[user.path].units.get((user.owner, unit.name), user)
         else:
             word = "." + unit.name
             is_used = any(user.owner != unit.owner for user in self.users_of_name(unit.path, unit.owner))

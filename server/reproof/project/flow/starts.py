@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     pending: frozenset[Origin]
     """What the units in focus made that reached the output or may do so through a caller."""
     untyped: bool
-    """Whether the order of a set got out, of which only the callers could show that it holds text."""
+    """Whether only the callers could show that something varies: that a set holds text, or a table is pandas'."""
     is_open: bool
     """Whether something got out that will vary when it is used, or the callers matter for another reason."""
     depends_on_caller: bool
@@ -58,7 +58,7 @@ def evaluate(run: Run, unit: Unit, role: Role) -> Outcome:
             leak for origin, leak in leaks.items() if origin not in run.retracted and origin not in run.unproven
         ),
         pending=frozenset(pending - run.unproven),
-        untyped=not pending.isdisjoint(run.unproven),
+        untyped=run.has_untyped_source or not pending.isdisjoint(run.unproven),
         is_open=run.depends_on_caller
         or run.has_stored_elsewhere
         or any(run.is_latent(each) for value in escaped for each in within(value)),

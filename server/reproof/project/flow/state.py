@@ -107,6 +107,8 @@ class Run:
         self.entered: set[Unit] = set()
         self.has_stored_elsewhere = False
         """Whether something that matters was put in a class or in another module."""
+        self.has_untyped_source = False
+        """Whether a method that is a source in one library, as `sample` is, was called on who knows what."""
         self.depends_on_caller = False
         self.has_seed_parameter = False
         self.has_hash_seed = False
