@@ -98,6 +98,11 @@ def test_a_clone_still_shows_the_ignored_sub_package():
     assert finding.confidence == "medium"
 
 
+def test_a_librarys_module_is_not_missed_in_a_source_folder_that_is_a_package(tmp_path):
+    files = {".gitignore": "data/\n", "lib/__init__.py": "", "train.py": "import torch.utils.data\nimport data\n"}
+    assert scan(repository(tmp_path, files), select=("RC141",)).findings == ()
+
+
 def test_a_search_that_stops_at_a_folder_without_init():
     (finding,) = check("package-without-init", """
         --- setup.py

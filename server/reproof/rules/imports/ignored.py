@@ -100,7 +100,10 @@ def _ignored_locations(tree: Tree, imported: Import) -> Iterator[tuple[str, Patt
                 parent = next(filter(tree.is_folder, paths.folders_above(location)), "")
                 is_missing_folder = folder_pattern is not None and parent and not tree.may_exist(location)
                 is_named = pattern.text.strip("*/").rpartition("/")[2] in module.split(".")
-                is_in_package = modules.is_package(parent) and not modules.may_be_built(paths.name_of(location))
+                # A source folder may have an `__init__.py`, and `torch.utils.data` is still not meant to be in it.
+                is_spelt = module.startswith(".") or len(location) - len(parent) <= len(module)
+                is_built = modules.may_be_built(paths.name_of(location))
+                is_in_package = is_spelt and modules.is_package(parent) and not is_built
                 yield (
                     location,
                     pattern,
