@@ -43,6 +43,13 @@ def test_what_the_budget_does_not_reach_is_named(tmp_path, monkeypatch):
     assert {*cited(report), *(gap.path for gap in report.gaps)} == {"main.py", *scripts}
 
 
+def test_scripts_get_the_full_effort_after_trials_have_used_up_theirs(tmp_path, monkeypatch):
+    most, effort = audit._EFFORTS[0]
+    monkeypatch.setattr(audit, "_EFFORTS", [(most, effort._replace(budget=1)), (None, effort._replace(statements=0))])
+    code = "import time\ndef now(): return time.time()\ndef show(value): print(value)\nshow(now())\n"
+    assert cited(scan(write(tmp_path, FILES | {"main.py": code}))) == ["main.py"]
+
+
 @pytest.mark.parametrize(
     ("page", "pages", "counts"), [("usage", 3, True), ("usage", 30, False), ("guarantees", 30, True)]
 )

@@ -115,6 +115,9 @@ class _Search:
         self.unfinished: set[str] = set()
         self._scripts: dict[Unit, _Way] = {}
         self.evaluations = 0
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self.effort, *self._lesser = (effort for most, effort in _EFFORTS if most is None or self.program.size <= most)
         self._budget = self.effort.budget
 
@@ -142,7 +145,7 @@ class _Search:
         for way in level.values():
             self._give_up(way)
         # The scripts are where most evidence comes from, so they get a budget of their own.
-        self._budget = self.effort.budget
+        self._start_afresh()
         for script, way in self._scripts.items():
             if self._budget <= 0:
                 self._give_up(way)

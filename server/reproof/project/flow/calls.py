@@ -113,6 +113,8 @@ def _is_wanted(run: Run, closure: Closure, values: tuple[Value, ...]) -> bool:
         return False
     if (closure.is_nested and function.size < 10) or _may_seed(run, closure) or any(map(run.matters, values)):
         return True
+    if not closure.unit.calls.isdisjoint(run.classes):
+        return True
     if any(seed.marks for seed in run.generators.values()) and not closure.unit.words.isdisjoint(("random", ".random")):
         return True
     if function.size < run.spare:

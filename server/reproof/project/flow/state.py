@@ -76,6 +76,8 @@ class Run:
         self.program = program
         self.effort = effort
         self.focus = focus
+        self.classes = {unit.owner for unit in focus if unit.owner}
+        """Those with a method in focus. Code that makes one is entered, so that the method is found."""
         self.methods_by_name: Mapping[str, Unit] = {}
         """The methods in focus that a call on a value of unknown type can only mean."""
         self.namespaces: dict[str, Namespace] = {}
