@@ -320,3 +320,17 @@ def test_a_script_that_is_found_elsewhere(files, tmp_path):
 def test_only_a_manuals_own_install_page_is_for_clones(page, fires, tmp_path):
     files = {"mkdocs.yml": "site_name: a\n", f"docs/{page}": "```sh\npip install -r requirements.txt\n```\n"}
     assert bool(scan(repository(tmp_path, files), select=("RC130",)).findings) == fires
+
+
+def test_a_file_that_the_projects_code_writes_may_be_run_afterwards(tmp_path):
+    files = {
+        "README.md": "```sh\nbash jobs.sh\npython plan.py\nbash jobs.sh\nbash named.sh\n```\n",
+        "plan.py": 'open("jobs.sh", "w").write("true")\nNEXT = "named.sh"\n',
+        "tour.ipynb": notebook('open("worker.py", "w").write("pass")', "!python worker.py", "!python gone.py"),
+    }
+    found = scan(repository(tmp_path, files), select=("RC131",)).findings
+    assert [(each.at.path, each.at.cell.number if each.at.cell else each.at.line) for each in found] == [
+        ("README.md", 2),
+        ("README.md", 5),
+        ("tour.ipynb", 3),
+    ]

@@ -12,7 +12,7 @@ from reproof.model import paths
 from reproof.model.facts.commands import Creates, Location, PathUse
 from reproof.model.patterns import regex
 from reproof.model.tree import Tree
-from reproof.project import commands
+from reproof.project import commands, outputs
 from reproof.project.view import Project, derived
 
 _FOLDER_KINDS = ("folder", "project")
@@ -159,6 +159,10 @@ def _may_be_made(project: Project, use: PathUse, path: str, meant: str | None) -
     is_folder = use.kind in _FOLDER_KINDS
     is_ignored = tree.ignores.cause(path, is_folder=is_folder) is not None
     if is_ignored and (use.kind == "config" or use.follows):
+        return True
+    # Code that writes the file may be in an earlier cell, or in the program that ran before.
+    writers = outputs.writers(project).get(paths.name_of(path), ())
+    if use.at.path in writers or (writers and use.follows and not meant):
         return True
     if not use.follows:
         return False

@@ -66,6 +66,16 @@ def is_written_by_name(project: Project, path: str) -> bool:
 
 
 @derived
+def writers(project: Project) -> dict[str, set[str]]:
+    """For the name of a file, the modules and notebooks that are seen to write one, other than tests."""
+    found: dict[str, set[str]] = {}
+    for outputs in project.all(Outputs):
+        for path in () if _is_test(outputs.path) else outputs.written:
+            found.setdefault(paths.name_of(path), set()).add(outputs.path)
+    return found
+
+
+@derived
 def _literal_patterns(project: Project) -> set[str]:
     return {pattern for source, patterns in _patterns(project) if not _is_test(source) for pattern in patterns}
 

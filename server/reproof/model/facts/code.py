@@ -87,6 +87,8 @@ class Outputs(NamedTuple):
     path: str
     patterns: tuple[str, ...]
     folders: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    """The patterns that it is seen to write."""
 
 
 class ModuleTarget(NamedTuple):

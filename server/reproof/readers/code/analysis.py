@@ -68,7 +68,7 @@ def analyse(
         patterns.update(file_words(code.text[at : skim.end_of_statement(at)]))
     folders = {*accesses.folders, *output_folders(code.text)}
     if patterns or folders:
-        yield Outputs(code.path, tuple(sorted(patterns)), tuple(sorted(folders)))
+        yield Outputs(code.path, tuple(sorted(patterns)), tuple(sorted(folders)), tuple(sorted(accesses.written)))
 
 
 def _is_generated(code: Text) -> bool:
