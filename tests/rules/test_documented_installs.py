@@ -110,6 +110,8 @@ def test_no_package_is_lacking_where_the_list_is_unknown(files, tmp_path):
         ("Python 3.8 is no longer supported.", None),
         ("The last release to support Python 3.8 is 0.4.", None),
         ("For Python 3.8, use version 0.4.", None),
+        ("For Python 3.8, use tidewatch 0.4.", None),
+        ("It can check code written for Python 3.6 or later.", None),
         ("It brings what Python 3.14 has in its `tides` module to everyone.", None),
         ("It needs IPython 3.2 and opencv-python 3.4.", None),
         ("## History\n\n- Requires Python 3.6+", None),
@@ -288,3 +290,12 @@ def test_a_package_named_in_passing_or_in_the_manual_is_no_warning(tmp_path):
 
 def test_what_an_earlier_release_supports_is_history(tmp_path):
     assert findings(tmp_path, "RC133", "tidewatch 5.1 supports Python 3.8+.") == ()
+
+
+def test_pbr_declares_extras_in_a_section_of_its_own(tmp_path):
+    files = {
+        "setup.cfg": "[metadata]\nname = tide\n[extras]\ngpu = cupy\n",
+        "README.md": block("pip install '.[gpu,plot]'"),
+    }
+    (finding,) = scan(repository(tmp_path, files), select=("RC134",)).findings
+    assert "plot" in finding.message

@@ -8,6 +8,7 @@ RULES = ("RC130", "RC131", "RC132")
 PROJECT = {
     "pyproject.toml": '[project]\nname = "tidewatch"\n',
     "fit.py": "",
+    "tour.ipynb": notebook("1"),
     "tidewatch/__init__.py": "",
     "tidewatch/cli.py": "",
     "server/serve.py": "",
@@ -79,6 +80,7 @@ def readme(commands, language="bash"):
         ("pip install -e ./plugins/gauge", "RC132 plugins/gauge"),
         ('pip install -e "gauge[fast]"', "RC132 gauge"),
         ("make -C manual html", "RC132 manual"),
+        ("python fit.py || true\ncd gone || exit", "RC132 gone"),
     ],
 )
 def test_what_is_absent_is_reported(commands, expected, tmp_path):
@@ -118,6 +120,12 @@ def test_what_is_absent_is_reported(commands, expected, tmp_path):
         "bash Miniconda3-latest-Linux-x86_64.sh",
         "docker run -it tidewatch bash\npython inside.py",
         "git checkout paper\npython gone.py",
+        "jupyter nbconvert --to script tour.ipynb\npython tour.py",
+        "jupytext --to notebook fit.py\njupyter notebook fit.ipynb",
+        "cmake -S . -B native\ncd native",
+        "meson setup native\ncd native",
+        "pipreqs .\npip install -r requirements.txt",
+        "pip install -r gpu.txt || true",
     ],
 )
 def test_what_may_be_there_is_not(commands, tmp_path):
@@ -334,3 +342,9 @@ def test_a_file_that_the_projects_code_writes_may_be_run_afterwards(tmp_path):
         ("README.md", 5),
         ("tour.ipynb", 3),
     ]
+
+
+def test_what_a_makefile_writes_may_be_needed_after_make(tmp_path):
+    makefile = "pins.txt:\n\tpip freeze > $@\nall:\n\tpip-compile -o dev.txt\n\tpip install -r gone.txt\n"
+    files = readme("make\npip install -r pins.txt -r dev.txt -r gone.txt") | {"Makefile": makefile}
+    assert absent(tmp_path, files) == ["RC130 gone.txt"]

@@ -124,6 +124,10 @@ def _glob_regex(pattern: str) -> str:
     return anywhere + "".join(map(translated, tokens))
 
 
+def is_makefile(path: str) -> bool:
+    return name_of(path).lower() in ("makefile", "gnumakefile", "justfile")
+
+
 def is_readme(path: str) -> bool:
     return _README.fullmatch(name_of(path)) is not None
 

@@ -67,7 +67,7 @@ def is_written_by_name(project: Project, path: str) -> bool:
 
 @derived
 def writers(project: Project) -> dict[str, set[str]]:
-    """For the name of a file, the modules and notebooks that are seen to write one, other than tests."""
+    """For the name of a file, the modules, notebooks and Makefiles that are seen to write one, other than tests."""
     found: dict[str, set[str]] = {}
     for outputs in project.all(Outputs):
         for path in () if _is_test(outputs.path) else outputs.written:

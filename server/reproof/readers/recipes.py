@@ -15,6 +15,7 @@ _COMMENT = regex(r"(?m)^\s*+#.*")
 _OUTPUT_SETTING = regex(
     r"(?i)(?:out|save|dest|writ|result|cache|export|log|ckpt|checkpoint|version|url|cmd|command)[\w-]{0,40}\W?\s?[:=](.*)"
 )
+_TARGET_OR_OUTPUT = regex(r"(?m)^([\w./-]++)[ \t]*+:(?!=)|(?:>| -o| --output(?:-file)?)[ =]*+([\w./-]++)")
 _LISTED_PATH = regex(r"(?m)^[ \t]*+- (?:path: )?([\w./${}-]+):?$")
 
 
@@ -27,4 +28,5 @@ def read(source: Source) -> Iterator[Outputs]:
     if is_pipeline:
         patterns.update(map(as_pattern, _LISTED_PATH.findall(text)))
     if patterns:
-        yield Outputs(source.path, tuple(sorted(patterns)))
+        made = map("".join, _TARGET_OR_OUTPUT.findall(text) if paths.is_makefile(source.path) else ())
+        yield Outputs(source.path, tuple(sorted(patterns)), written=tuple(sorted(patterns.intersection(made))))

@@ -37,7 +37,8 @@ def read(source: Source) -> Iterator[Fact]:
     name = normal_name(re.sub(r"\s.*|['\"]", "", _option(root["metadata"], "name").string))
     if name or options or extras:
         yield from rejected_encoding(source, "INI")
-        names = tuple(normal_name(extra) for extra, _ in extras.items())
+        # pbr has a section of its own for them.
+        names = tuple(normal_name(extra) for extra, _ in (extras or root["extras"]).items())
         yield Metadata((root["metadata"] or options or extras).at, name, names, builds=True)
         yield from with_own_extras(_dependencies(source, options, extras), name)
     if (python := _option(options, "python_requires") or _option(root["metadata"], "python_requires")).string:

@@ -31,6 +31,7 @@ _RESERVES = regex(
     r"|previous\w*|prior|formerly|original\w*|was|were|used to|ended|below|lower|before|if|when|unless|will|plan\w*"
     r"|soon|upcoming|future|experimental|backport\w*|introduced|added|since|end.of.life|eol|instead|except|fails?"
     r"|broken|incompatible|target\w*|syntax|features?|pin|branch|your (?:code|project)|users)\b|n[’']t\b"
+    r"|\b(?:code|programs|scripts|files|sources?) written (?:for|in)\b|^ ?for python .{0,30}\buse \S+ v?\d"
     r"|(?<!python) v?\d+\.\d[\d.]* (?:supports|requires)\b"
     r"|\b(?:release|version|v) ?[01]\.\d|\b\d+\.x\b(?<!3\.x)"
 )

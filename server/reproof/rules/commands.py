@@ -13,10 +13,18 @@ from reproof.project.asides import is_shelved
 from reproof.project.declared import Declared, all_declared, declared_by, workspace_of
 from reproof.project.view import Project
 from reproof.rules.grouping import one_for_repeats
-from reproof.rules.registry import rule
+from reproof.rules.registry import needs, rule
 from reproof.syntax.requirement import normal_name
 
 _DEEP = 3
+
+
+@needs("recipes", "missing-requirements-file", "missing-script")
+def _makefiles(project: Project) -> Iterator[str]:
+    is_asked = any(
+        absence.use.follows and absence.use.kind not in ("folder", "project") for absence in absences(project)
+    )
+    return filter(paths.is_makefile, project.tree.files if is_asked else ())
 
 
 @rule("missing-requirements-file")

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from reproof.model import paths
-from reproof.model.facts.commands import Assignment, Install
-from reproof.model.facts.dependencies import Dependency, Index, InvalidRequirement, Link, MachineTie
+from reproof.model.facts.commands import Command, Install
+from reproof.model.facts.dependencies import Dependency, Index, IndexSetting, InvalidRequirement, Link, MachineTie
 from reproof.model.finding import Edit, Hit
 from reproof.model.patterns import regex
 from reproof.project import markers, uninstallable
@@ -17,7 +17,7 @@ from reproof.project.installs import installs_of, list_of
 from reproof.project.origins import is_frozen_path, label_of, local_path, requested_by
 from reproof.project.view import Project, derived
 from reproof.rules import included as included
-from reproof.rules.registry import rule
+from reproof.rules.registry import needs, rule
 
 Placed = TypeVar("Placed", Link, InvalidRequirement, MachineTie)
 
@@ -25,7 +25,6 @@ Placed = TypeVar("Placed", Link, InvalidRequirement, MachineTie)
 _MOST_SLIPS = 3
 _FOR_WINDOWS = regex(r"(?i)(?<![a-z])win(?:dows|32|64)?(?![a-z])")
 _FOR_ONE_PLATFORM = regex(r"(?i)(?<![a-z])(?:win(?:dows)?|linux|osx|mac(?:os)?|darwin|lock(?:ed)?)(?![a-z])")
-_INDEX_VARIABLE = regex(r"(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?(?:INDEX|FIND_LINKS)")
 
 
 def _by_file(facts: Iterable[Placed]) -> Iterable[list[Placed]]:
@@ -109,6 +108,12 @@ def _standard_module(project: Project, dependency: Dependency, since: str) -> Hi
     return Hit(at, variant="backport", severity="warning", name=name, since=since)
 
 
+@needs("index_settings", "uninstallable-dependency")
+def _files_that_may_set_an_index(project: Project) -> set[str]:
+    has_local_build = any("+" in each.specifier for each in project.all(Dependency))
+    return {command.at.path for command in project.all(Command)} if has_local_build else set()
+
+
 def _has_index(project: Project, dependency: Dependency) -> bool:
     path = dependency.at.path
     indexed, named = _indexed_files(project), _indexed_packages(project)
@@ -142,7 +147,7 @@ def _indexed_packages(project: Project) -> set[str]:
     commands = (each for each in project.all(Install) if each.names_index and each.origin == "docs")
     named = {word.text.lower().partition("+")[0] for each in commands for word in each.packages}
     has_settings = any(project.tree.named(name) for name in ("pip.conf", "pip.ini", "uv.toml"))
-    if has_settings or any(_INDEX_VARIABLE.match(each.name) for each in project.all(Assignment)):
+    if has_settings or project.all(IndexSetting):
         named.add("*")
     return named
 

@@ -137,6 +137,12 @@ class ManagerMention(NamedTuple):
     tool: str
 
 
+class IndexSetting(NamedTuple):
+    """A file sets an index for every install that follows."""
+
+    path: str
+
+
 class UvSettings(NamedTuple):
     """`[tool.uv]`: sets of sections that are never installed together, and the globs of a workspace."""
 

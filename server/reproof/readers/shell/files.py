@@ -18,6 +18,7 @@ _WGET_OPTIONS = names("-O --output-document -P --directory-prefix -o -t -T -U -i
 _CURL_OPTIONS = names("-o --output --output-dir -H --header -X -d --data -u -A -b -c -C -m -w --retry")
 _ARCHIVE = regex(r"\.(?:tar\.\w+|tgz|tar|zip|7z|rar|gz|bz2|xz|zst)$")
 _OUTPUT_OPTION = regex(r"-o|--?(?:out|output|save|dest|destination|export|write|log|local|target)(?:[-_]?\w+)?")
+_CONVERTED = {"ipynb": "py", "py": "ipynb", "md": "ipynb"}
 
 Reader = Callable[[Session, Sequence[Token]], None]
 
@@ -38,6 +39,20 @@ def read_outputs(session: Session, words: Sequence[Token]) -> None:
         value = word.part(len(flag) + 1) if equals else following
         if value and not value.text.startswith("-") and re.search("[A-Za-z]", value.text):
             session.creates(value, "write" if "." in paths.name_of(value.text) else "folder")
+
+
+def read_side_products(session: Session, program: str, words: Sequence[Token]) -> None:
+    """What a program makes without being given it as an output: a converted notebook, or a folder to build in."""
+    texts = [word.text for word in words]
+    if program in ("jupytext", "nbconvert", "ipynb-py-convert") or "nbconvert" in texts[:2]:
+        for word in words:
+            stem, _, suffix = word.text.rpartition(".")
+            if suffix in _CONVERTED:
+                session.creates(word, "write", f"{stem}.{_CONVERTED[suffix]}")
+    elif program in ("cmake", "meson"):
+        arguments = split(words[1:], ("-B",))
+        for folder in arguments.operands[1:2] if texts[1:2] == ["setup"] else arguments.values("-B"):
+            session.creates(folder, "folder")
 
 
 def _make_folders(session: Session, words: Sequence[Token]) -> None:
@@ -154,6 +169,11 @@ def _make_environment(session: Session, words: Sequence[Token]) -> None:
     session.has_environment = True
 
 
+def _list_requirements(session: Session, words: Sequence[Token]) -> None:
+    named = split(words[1:], ("--savepath", "-f")).values("--savepath", "-f")
+    session.creates(named[0] if named else words[0], "write", "" if named else "requirements.txt")
+
+
 def _scaffold(session: Session, words: Sequence[Token]) -> None:
     session.follows = "unpacking"
 
@@ -188,6 +208,7 @@ _PROGRAMS: dict[str, Reader] = {
     "[ [[ test": _look_for,
     "venv virtualenv mkvirtualenv": _make_environment,
     "cookiecutter copier django-admin sphinx-quickstart npx": _scaffold,
+    "pipreqs pigar": _list_requirements,
     "docker docker-compose podman": _docker,
 }
 _READERS = {program: reader for programs, reader in _PROGRAMS.items() for program in programs.split()}

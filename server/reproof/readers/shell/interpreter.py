@@ -29,6 +29,7 @@ _WRAPPERS = {
 _LAUNCHERS = names("srun mpirun mpiexec horovodrun timeout taskset numactl")
 _PYTHON_OPTIONS = names("-m -c -W -X")
 _ROOTS = regex(r"\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?|\$\{\{ *github\.workspace *\}\}")
+_GOES_ON = regex(r"\|\|[\s\\]*(?:true|:)\s*(?:#.*)?\Z")
 _MOST_WRAPPERS = 8
 _LONGEST_COMMAND = 500
 
@@ -41,6 +42,7 @@ def run(session: Session, text: Text, accepts: Callable[[Line], bool] | None = N
         if line.ends_branch:
             session.disk.loosen()
         session.remark = line.remark
+        session.may_fail = "||" in line.text and _GOES_ON.search(line.text) is not None
         for subshell, statements in groupby(shell.statements(line), key=lambda statement: statement.subshell):
             if subshell:
                 session.disk.push()
@@ -48,6 +50,7 @@ def run(session: Session, text: Text, accepts: Callable[[Line], bool] | None = N
                 execute(session, statement)
             if subshell:
                 session.disk.pop()
+    session.may_fail = False
 
 
 def execute(session: Session, statement: Statement) -> None:

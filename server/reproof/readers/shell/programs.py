@@ -65,6 +65,7 @@ def read(session: Session, program: str, words: Sequence[Token]) -> None:
     files.read_outputs(session, words)
     if script:
         session.needs(script, "script")
+    files.read_side_products(session, program, words)
     if program in ("pytest", "py.test", "unittest", "nosetests"):
         _read_tests(session, words)
     elif program == "make":

@@ -44,6 +44,8 @@ class Session:
         self.setting = Setting()
         self.remark = ""
         """The comment that goes with the present line."""
+        self.may_fail = False
+        """Whether the present line goes on after a failure, as with `|| true`."""
         self.wrapper = ""
         """The program that runs the present command, as uv does in `uv run`."""
         self.facts: list[Fact] = []
@@ -86,7 +88,8 @@ class Session:
 
     def needs(self, word: Token, kind: PathKind, *, may_be_example: bool = False, is_implied: bool = False) -> None:
         path = word.text.replace(".", "/") if kind == "module" else word.text
-        if is_placeholder(word.text) or self._is_provided(path) or not (targets := self.disk.locations(path)):
+        is_excused = self.may_fail or is_placeholder(word.text) or self._is_provided(path)
+        if is_excused or not (targets := self.disk.locations(path)):
             return
         may_be_example = may_be_example or self.setting.may_be_example
         may_be_example |= self.setting.shows_code and kind in ("script", "test", "config")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from reproof.model import paths
+from reproof.model.facts.ci import ImageUse
 from reproof.model.facts.code import Import, Imports, LooksLikeEnvironment, Outputs
-from reproof.model.facts.commands import Creates, Install
+from reproof.model.facts.commands import Command, Creates, Install
 from reproof.model.facts.dependencies import Dependency, Link, RequirementsFile
 from reproof.model.finding import Hit
 from reproof.model.tree import Tree
@@ -50,6 +51,8 @@ _RUNNERS = {
     "setup.py": {"wheel", "pkg_resources", "_distutils_hack"},
 }
 _KERNEL = frozenset({"IPython", "ipykernel"})
+_IN_IMAGES = {"pytorch": ("torch", "torchvision", "torchaudio"), "tensorflow": ("tensorflow", "keras"), "jax": ("jax",)}
+_SYSTEM_INSTALLERS = frozenset({"apt", "apt-get", "dnf", "yum", "apk"})
 _MOST_RELATED = 5
 
 
@@ -173,7 +176,9 @@ class _Environment:
             return "anaconda" in self._packages
         is_own = bool(self._modules.holders(name)) or self._modules.may_be_built(name) or name.startswith("_")
         is_like_a_package = _is_like_one_of(self._packages, name)
-        return is_own or is_like_a_package or self._has_unexplained_package or name in self._written_modules
+        # A ROS package declares its modules in a form that is not read.
+        may_be_declared = self._has_unexplained_package or bool(self._project.tree.named("package.xml"))
+        return is_own or is_like_a_package or may_be_declared or name in self._written_modules
 
     def _is_there_for(self, imports: Imports, name: str) -> bool:
         path = imports.path
@@ -183,7 +188,9 @@ class _Environment:
             return True
         if self._modules.is_in_reach(path, name) or name in imports.optional:
             return True
-        if imports.extends_path and (self._modules.holders(name) or not import_names.is_known(name)):
+        # A notebook imports from whatever folder it has gone to, such as another project's clone.
+        has_moved = any(command.program in ("cd", "pushd") for command in self._project.of(path, Command))
+        if (imports.extends_path or has_moved) and (self._modules.holders(name) or not import_names.is_known(name)):
             return True
         return _normal(name) in _provided_by(self._packages_for(path))
 
@@ -213,6 +220,9 @@ class _Environment:
         """Imports that an extra, a repository's name, an image or the install instructions account for."""
         names = {extra for each in self._project.all(Dependency) for extra in each.extras}
         names |= {_normal(label_of(link._replace(name=""))) for link in self._project.all(Link)}
+        names |= {
+            name for image in self._project.all(ImageUse) for name in _IN_IMAGES.get(paths.name_of(image.name), ())
+        }
         return _provided_by(frozenset(names | _installed(self._project).get("all", set())))
 
     @cached_property
@@ -245,6 +255,11 @@ def _installed(project: Project) -> dict[str, set[str]]:
     for install in project.all(Install):
         scope = {"notebook": install.at.path, "ci": "ci"}.get(install.origin, "all")
         installed.setdefault(scope, set()).update(_package_named(word.text) for word in install.packages)
+    for command in project.all(Command):
+        if command.program in _SYSTEM_INSTALLERS:
+            named = (word.partition("-") for word in command.arguments)
+            packages = {_package_named(name) for prefix, _, name in named if prefix in ("python3", "py3")}
+            installed.setdefault("ci" if command.origin == "ci" else "all", set()).update(packages)
     return installed
 
 

@@ -21,7 +21,7 @@ from reproof.rules.registry import PRESENCE, needs, rule
 
 _RULES = ("missing-input-file", "path-in-other-case", "input-file-ignored")
 _PLACEHOLDERS = ("path/to", "path_to", "your_", "your-", "/your/", "...")
-_STAND_INS = frozenset({"todo", "fixme", "tbd", "xxx", "changeme", "none"})
+_STAND_INS = frozenset({"todo", "fixme", "tbd", "xxx", "changeme", "none", "nul"})
 _CREDENTIALS = regex(r"(?i)(?:.*[._-])?(?:auth|token|secrets?|credentials?|password|api_?key|key)(?:\.\w+)?")
 _MOST_PAGES = 40
 # A build, git or the user's own set-up makes these, so no clone is meant to hold them.
