@@ -40,6 +40,7 @@ Pass `--seed 3`, and the draw is deterministic.
 The tool has deterministic output.
 It guarantees that the output is deterministic.
 Output order is stable and deterministic.
+Fast, deterministic and dependency-free.
 """
 REPRODUCIBLE = """
 Every run is reproducible.
@@ -62,6 +63,7 @@ Raffle writes reports that are reproducible.
 We guarantee that results are reproducible.
 - Reproducible: the same seed gives the same draw
 Runs are exactly repeatable.
+It produces reproducible tarballs.
 """
 SAME_OUTPUT = """
 The same input always gives the same output.
@@ -92,6 +94,10 @@ Given the same input, the program produces the same output.
 Running the same command again gives the same result.
 The report does not change from one run to the next.
 Outputs are bit-identical across runs.
+You get the exact same archive no matter when you build it.
+The report is a pure function of its inputs.
+Its output depends only on the input files.
+The simulation replays identically from the same seed.
 """
 NOT_PROMISES = """
 Raffle is a tool to create reproducible and scalable data analyses.
@@ -100,6 +106,9 @@ It will always embed the outputs into the same HTML file.
 The fast and slow modes always give the same output.
 It flags sentences such as "the results are deterministic".
 The output is not deterministic.
+The speed depends only on the input size.
+For each seed, the samples are identically distributed.
+Given a seed, the library behaves identically to NumPy.
 The output isn't reproducible.
 Draws are non-reproducible by design.
 The output is nondeterministic.

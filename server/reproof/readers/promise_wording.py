@@ -30,7 +30,8 @@ _OUTPUT = (
     r"bytes|answers?|splits?|samples|sampling|draws?|data|datasets?|order|ordering|ids|identifiers|hash(?:es)?|"
     r"checksums?|digests?|scores|predictions|values|text|images?|training|generation|execution|behaviou?r|"
     r"simulations?|experiments?|pipelines?|analys[ie]s|evaluation|exports?|shuffles?|shuffling|rankings?|summary|"
-    r"sequences?|things?|lines|winners|manifests?|bundles?|json|csv|tickets|list(?:ing)?s?|layouts?|schedules?)"
+    r"sequences?|things?|lines|winners|manifests?|bundles?|json|csv|tickets|list(?:ing)?s?|layouts?|schedules?|"
+    r"tarballs?|zips?|binaries|pdfs?|charts|maps|levels)"
 )
 _SOFTWARE = (
     r"(?:tool(?:kit)?|program|script|library|package|project|software|code(?:base)?|generator|simulator|command|cli|"
@@ -54,7 +55,7 @@ _ACROSS_RUNS = (
 )
 _AGAIN = regex(
     rf"{_ACROSS_RUNS}|\b(?:always|twice|(?:every|each) time|re-?run\w*|run\w*(?: \w+){{1,3}} again|two runs|all runs"
-    r"|repeated (?:runs|calls|\w+ions)|how (?:often|many times)|seed\w*"
+    r"|repeated (?:runs|calls|\w+ions)|how (?:often|many times)|no matter when|seed\w*"
     r"|(?:same|identical|equal|given|fixed) (?:\w+ )?(?:inputs?|arguments|config\w*|options|parameters|settings|"
     r"command))\b"
 )
@@ -67,7 +68,7 @@ _OFFER = regex(
 _FEATURE = regex(
     rf"(?:^|: | - |\bwith )(?:an? )?{_OTHER_ADJECTIVES}{_VERY}{_QUALITY}"
     rf"(?:(?:,? (?:and )?[\w-]+){{0,2}}? (?:{_OUTPUT}|{_SOFTWARE})\b{_PHRASE_ENDS}"
-    r"| by (?:design|default|construction)| (?:given|via|with|across|from|for)\b|(?: and \w+)?(?:[.!]?$|:| -))"
+    r"| by (?:design|default|construction)| (?:given|via|with|across|from|for)\b|(?: and [\w-]+)?(?:[.!]?$|:| -))"
 )
 _SELF_PORTRAIT = regex(rf"\bis an? {_OTHER_ADJECTIVES}{_VERY}{_QUALITY}(?:,? [\w-]+){{0,3}}? {_SOFTWARE}\b")
 _NOUN_OFFER = regex(
@@ -96,7 +97,11 @@ _STEADY = regex(
     r"\b(?:(?:never|(?:does|do|will) ?n[o']t|won't) (?:changes?|var(?:y|ies)|differs?)"
     rf"|{_IS} {_VERY}(?:stable|consistent|unchanged)) (?P<word>{_ACROSS_RUNS})"
 )
-
+_FUNCTION_OF_INPUT = regex(
+    rf"\b{_OUTPUT} (?P<word>depends? (?:only|solely) on|(?:is|are) a pure function of) (?:the|its|their|your) "
+    r"(?:inputs?|seed)\b"
+)
+_IDENTICALLY = regex(rf"\b(?:{_OUTPUT}|{_SOFTWARE}) {_VERY}\w+ (?P<word>identically)\b(?! (?:to|as|dist))")
 _REPRODUCED = regex(
     rf"\b(?:(?:every|each|any) run|{_OUTPUT}) can be (?=exactly reproduced|reproduced (?:exactly|bit|byte))"
     r"(?:exactly )?(?P<word>reproduced)"
@@ -115,6 +120,8 @@ _PARTS = {
     _SAME_OUTPUT: (_SAME,),
     _IS_SAME: (_SAME, rf"\b{_IS} "),
     _STEADY: ("change|var|differ|stable|consistent", "run|execution|invocation"),
+    _FUNCTION_OF_INPUT: ("ly on|pure function",),
+    _IDENTICALLY: ("identically",),
     _REPRODUCED: ("reproduced",),
 }
 
@@ -126,7 +133,7 @@ _TECHNICAL = regex(
     r"\b(?:polic(?:y|ies)|automat(?:on|a)|finite|actors?|gradients?|environments?|dynamics|transitions?|turing|"
     r"grammars?|chaos|annealing|wallets?|encryption|equations?|trends?|mdps?|games?|rewards?|research|science|"
     r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies)|"
-    r"install\w*|lock ?files?|dependenc\w+|deploy\w*|containers?|set-?ups?|call(?:x+|(?= is)))\b"
+    r"install\w*|lock ?files?|dependenc\w+(?!-free)|deploy\w*|containers?|set-?ups?|call(?:x+|(?= is)))\b"
 )
 _DENIAL = regex(
     r"\b(?:not|never|no|none|nothing|neither|nor|cannot|without|hardly|rarely|less|more|unless|whether|if|"
@@ -195,13 +202,15 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
         if (_SUBJECT if is_front_page else _HEAD_NOUN).search(subject) or is_named or speaks_of_reruns:
             yield found
     yield from _matches(text, _OFFER, _MAKES, _NOUN_OFFER, _NOUN_GUARANTEED, _NOUN_FEATURE, _STEADY, _REPRODUCED)
+    if is_front_page:
+        yield from _matches(text, _FUNCTION_OF_INPUT)
     if is_front_page or speaks_of_reruns:
         yield from _matches(text, _FEATURE, _SELF_PORTRAIT)
     yield from (
         found for found in _ADVERB.finditer(text) if is_front_page or (speaks_of_reruns and _SUBJECT.search(text))
     )
     if speaks_of_reruns:
-        yield from _matches(text, _SAME_OUTPUT)
+        yield from _matches(text, _SAME_OUTPUT, _IDENTICALLY)
         yield from (found for found in _matches(text, _IS_SAME) if _SUBJECT.search(text, 0, found.start()))
 
 

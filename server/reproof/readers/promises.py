@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _AGAIN = (
     r"always|twice|seed|\bruns?\b|re-?run|execution|invocation|(?:every|each) time|repeated|how (?:often|many times)|"
+    r"no matter when|"
     r"(?:byte|bit)\S*[- ]\W*(?:identical|the same)|"
     r"(?:same|identical|equal|given|fixed)\W+(?:\w+ )?(?:input|argu|conf|opti|para|sett|data|file|command)"
 )
@@ -27,6 +28,8 @@ _SIGNS = {
     "repeatab": "",
     "same": _AGAIN,
     "identical": _AGAIN,
+    "pure function": "input|seed",
+    "ly on": r"depends? (?:on|sole)ly on \w+ (?:input|seed)",
     "-exact": "bit|byte",
     "-stable": "bit|byte",
     "reproduce": r"\b(?:runs?|re-?run\w*|seed\w*)\W+(?:\w+ ){0,4}reproduces?\b|can be (?:\w+ )?reproduced",

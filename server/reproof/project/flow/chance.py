@@ -18,6 +18,7 @@ from reproof.project.flow.values import (
     only,
     recast,
     stepped,
+    without_kinds,
 )
 
 _RESEEDING = ("seed", "manual_seed", "setstate", "set_state")
@@ -50,6 +51,15 @@ def restore(call: Call, entry: Entry) -> Value:
     return Value()
 
 
+def configure(call: Call, entry: Entry) -> Value:
+    """An estimator may get its seed after it was made."""
+    estimator = call.first
+    if any(name.endswith("random_state") and not seed.is_none for name, seed in call.keywords.items()):
+        estimator.marks = without_kinds(estimator.marks, "RANDOM")
+    estimator.absorb(marks_in(*call.values[1:]))
+    return estimator
+
+
 def _is_on(call: Call, position: int, keyword: str, default: bool) -> bool:
     switch = call.argument(position, keyword)
     return default and not call.is_open if switch is None else switch.truth is True
@@ -77,8 +87,10 @@ def _from(call: Call, seed: Value) -> Marks:
 
 
 def _result(call: Call, kind: str, marks: Marks) -> Value:
-    if kind in ("item", "items"):
+    if kind in ("item", "items", "sample"):
         listed = members.as_list(call.frame, call.first, call.site)
+        if kind == "sample" and (size := call.argument(1, "k")) and size.type == "int" and size.target is call.first:
+            return holding("list", item_of(listed), {**recast(marks, VALUE, ORDER), **listed.marks})
         item = members.one_of(listed).plus(marks).plus(only(marks_in(*call.values[1:]), VALUE))
         return item if kind == "item" else holding("list", item)
     if kind == "permutation":

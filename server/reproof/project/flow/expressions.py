@@ -134,6 +134,13 @@ def _compare(frame: Frame, operation: Operation) -> Value:
         return constant(operator in ("is not", "!="))
     if operator in ("in", "not in") and second.target == "os.environ" and library.is_seed_variable(first):
         return constant(frame.run.seed_given == (operator == "in"))
+    if (
+        operator in ("in", "not in")
+        and first.grain == "key"
+        and first.is_constant
+        and (known := members.constants_in(second))
+    ):
+        return constant((first.constant in known) == (operator == "in"))
     is_counted = left[0] == "call" and left[1] == ("name", "len") and right == ("constant", 1) and left[2]
     if is_counted and left[2][0][0] == "name":
         operators.note_single(frame, evaluate(frame, left[2][0]))
@@ -186,6 +193,8 @@ def _display(frame: Frame, operation: Operation) -> Value:
             members.extend(frame, made, evaluate(frame, item[1]), item[2])
         else:
             made.parts[ITEM] = join(made.parts.get(ITEM), evaluate(frame, item).varied())
+    if kind == "set" and all(item[0] == "constant" for item in items):
+        made.parts[members.LITERAL] = Value("int", constant=frozenset(item[1] for item in items))
     if kind == "set" and len(items) == 1 and items[0][0] != "spread":
         operators.note_single(frame, made)
     return made

@@ -50,7 +50,10 @@ def walk(call: Call, entry: Entry) -> Value:
 def set_(call: Call, entry: Entry) -> Value:
     made = members.new_set(call.frame, call.site, None)
     if call.arguments:
+        known = members.constants_in(call.first)
         members.extend(call.frame, made, call.first, call.site)
+        if known:
+            made.parts[members.LITERAL] = Value("int", constant=known)
     return made
 
 
@@ -193,9 +196,8 @@ def length(call: Call, entry: Entry) -> Value:
         marks = {**marks, **{key: trail for key, trail in drawn.items() if key[0].cause not in ("entropy", "hash")}}
     # Within the loop that fills a collection, its length numbers the turns.
     growing = {key: trail for key, trail in only(value.marks, ORDER).items() if key[0] in call.run.turns}
-    return Value("int", {**marks, **recast(growing if value.type == "dict" else NO_MARKS, ORDER, VALUE)}).grained(
-        "coarse"
-    )
+    marks = {**marks, **recast(growing if value.type == "dict" else NO_MARKS, ORDER, VALUE)}
+    return Value("int", marks, value).grained("coarse")
 
 
 def _order_after_sorting(call: Call, listed: Value) -> Marks:

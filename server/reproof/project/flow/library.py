@@ -36,6 +36,7 @@ from reproof.project.flow.values import (
     only,
     recast,
     row,
+    scratch_among,
     within,
     without_kinds,
 )
@@ -155,6 +156,7 @@ def _convert(call: Call, entry: Entry) -> Value:
     if entry.type == "texts":
         return holding("list", Value("text", marks))
     converted = Value(entry.type, recast(marks, ORDER, VALUE) if entry.type == "text" and call.first.parts else marks)
+    converted.target = scratch_among(call.first) if entry.type in _NAMES else None
     keeps_identity = entry.type in ("text", "path") and any(value.grain == "whole" for value in call.arguments)
     converted.grain = "whole" if keeps_identity and entry.name.startswith(("os.", "pathlib.")) else ""
     if entry.name in _FOLDING and call.first.grain == "whole":
@@ -165,6 +167,9 @@ def _convert(call: Call, entry: Entry) -> Value:
 def _coarse(call: Call, entry: Entry) -> Value:
     if entry.name in (".startswith", ".endswith"):
         members.prove_text(call.frame, call.first)
+        texts = [each.constant for each in call.values if isinstance(each.constant, str)]
+        if call.first.grain == "key" and len(texts) == len(call.values) == 2:
+            return constant(getattr(texts[0], entry.name[1:])(texts[1]))
     kind = call.first.type if entry.name in ("builtins.abs", "builtins.round") else "int"
     # Rounding hides what order does to the last digits, and a rounded time is still used as a deadline.
     is_rounded = entry.name.startswith("builtins.")
@@ -177,6 +182,11 @@ def _coarse(call: Call, entry: Entry) -> Value:
         }
     result = Value(kind if kind in ("int", "float") else "", marks)
     return result if is_rounded and any(origin.kind == "TIME" for origin, _ in marks) else result.grained("coarse")
+
+
+def _membership(call: Call, entry: Entry) -> Value:
+    receiver = call.first if entry.name.startswith(".") else Value("", target=entry.name)
+    return Value("", {**only(marks_in(*call.values), VALUE, TURN), **marks_in(receiver)}, receiver.library or None)
 
 
 def _same(call: Call, entry: Entry) -> Value:
@@ -211,9 +221,23 @@ def _named_tuple(call: Call, entry: Entry) -> Value:
 
 
 def _field(call: Call, entry: Entry) -> Value:
-    if factory := call.keywords.get("default_factory") or call.keywords.get("factory"):
-        return Value("factory", target=(call.frame, call.site, factory))
-    return call.argument(0, "default") or Value()
+    factory = call.keywords.get("default_factory") or call.keywords.get("factory")
+    default = (
+        Value("factory", target=(call.frame, call.site, factory)) if factory else call.argument(0, "default") or Value()
+    )
+    return (
+        default.grained(objects.UNSHOWN)
+        if "repr" in call.keywords and call.keywords["repr"].truth is False
+        else default
+    )
+
+
+def _replace(call: Call, entry: Entry) -> Value:
+    if call.first.type != "object":
+        return unknown(call, Value())
+    twin = call.run.new(call.first.but(call.first.marks))
+    twin.parts = {**twin.parts, **call.keywords}
+    return twin
 
 
 def _getattr(call: Call, entry: Entry) -> Value:
@@ -278,6 +302,7 @@ def _roles() -> dict[str, Role]:
         "shuffle": chance.shuffle,
         "fill": chance.fill,
         "restore": chance.restore,
+        "configure": chance.configure,
         "seed": chance.seed,
         "seed-all": lambda call, entry: chance.seed_all(call, call.first),
         "generator": chance.generator,
@@ -291,6 +316,7 @@ def _roles() -> dict[str, Role]:
         "thread": concurrency.thread,
         "print": output.print_,
         "open": output.open_,
+        "console": output.console,
         "buffer": output.buffer,
         "wrap": output.wrap,
         "redirect": output.redirect,
@@ -333,10 +359,12 @@ def _roles() -> dict[str, Role]:
         "rows": iterables.rows,
         "convert": _convert,
         "coarse": _coarse,
+        "membership": _membership,
         "same": _same,
         "namespace": _namespace,
         "named-tuple": _named_tuple,
         "field": _field,
+        "replace": _replace,
         "getattr": _getattr,
         "setattr": _setattr,
         "import": _import,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 
 from reproof.model.facts.flow import Site
 from reproof.model.patterns import regex
@@ -16,6 +17,7 @@ from reproof.project.flow.values import (
     NO_MARKS,
     ORDER,
     PARSED_DATA,
+    SEQUENCES,
     TURN,
     VALUE,
     Marks,
@@ -31,13 +33,16 @@ from reproof.project.flow.values import (
     only,
     origins_of,
     recast,
+    row,
     stepped,
     within,
     without_kinds,
 )
 
 _NUMERIC_KEY = regex(r"(?i)id|index|num|count|year|age|size|label|class|score|^n$")
+_MOST_ENTRIES = 24
 SINGLE = "has one member"
+LITERAL = "has just these constants"
 
 
 def new_set(frame: Frame, site: Site, item: Value | None, marks: Marks = NO_MARKS) -> Value:
@@ -100,6 +105,24 @@ def keys_of(mapping: Value) -> Value | None:
     return join_all([*written[:1], *([mapping.parts[KEY]] if KEY in mapping.parts else [])])
 
 
+def entries_of(mapping: Value) -> list[Value]:
+    """The pairs of a record in which something varies. A loop takes them one by one, since it may leave that out."""
+    parts = mapping.parts
+    is_record = mapping.type == "dict" and len(parts) <= _MOST_ENTRIES and not (KEY in parts or ITEM in parts)
+    if not is_record or mapping.marks or not marks_in(mapping):
+        return []
+    return [row(constant(name[0]).grained("key"), part) for name, part in parts.items() if type(name) is tuple]
+
+
+def constants_in(collection: Value) -> frozenset[object] | None:
+    """The members of a collection that was written out as constants."""
+    if literal := collection.parts.get(LITERAL):
+        return literal.constant if literal.is_constant else None
+    members = collection.parts.values()
+    is_written_out = collection.type in SEQUENCES and members and all(each.is_constant for each in members)
+    return frozenset(each.constant for each in members) if is_written_out else None
+
+
 @contextmanager
 def each_turn(frame: Frame, listed: Value) -> Iterator[Value]:
     """Gives the member of one turn of a loop over a list."""
@@ -123,12 +146,14 @@ def add(frame: Frame, collection: Value, item: Value, site: Site) -> None:
         collection.absorb(stepped(order, frame.place(site)))
     collection.parts[ITEM] = join(collection.parts.get(ITEM), item)
     collection.parts.pop(SINGLE, None)
+    collection.parts.pop(LITERAL, None)
 
 
 def extend(frame: Frame, collection: Value, other: Value, site: Site) -> None:
     if collection.type == "set" and other.type == "set":
         other = holding("list", item_of(other), other.marks)
     listed = as_list(frame, other, site)
+    frame.run.moves += bool(listed.marks)
     collection.absorb(only(listed.marks, VALUE) if collection.type == "set" else only(listed.marks, VALUE, ORDER))
     if (item := item_of(listed)) is not None:
         add(frame, collection, item.plus(only(listed.marks, TURN)), site)
@@ -233,17 +258,15 @@ def shown(frame: Frame, value: Value, site: Site, *, sorts_keys: bool = False, s
     marks = NO_MARKS
     # An object from outside the project may well sort a set that was stored in it.
     sorts_sets |= not value.type
-    if value.type == "object":
-        for name in ("__str__", "__repr__"):
-            if (text := objects.call_special(Call(frame, site), value, name)) is not None:
-                return text.marks
-    for each in within(value) if value.parts else (value,):
+    hidden: set[Value] = set()
+    for each in filterfalse(hidden.__contains__, within(value) if value.parts else (value,)):
         own = only(each.marks, VALUE, TURN) if sorts_keys and each.type == "dict" else each.marks
-        marks = {
-            **own,
-            **(set_order(frame, each, site) if each.type == "set" and not sorts_sets else NO_MARKS),
-            **marks,
-        }
+        if each.type == "set" and not sorts_sets:
+            own = {**own, **set_order(frame, each, site)}
+        elif each.type == "object":
+            own, unshown = objects.shown(Call(frame, site), each, is_member=each is not value)
+            hidden.update(*map(within, unshown))
+        marks = {**own, **marks}
     return marks
 
 

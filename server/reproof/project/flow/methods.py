@@ -80,8 +80,8 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: Operation) ->
     for entry in table.ENTRIES.get("." + name, ()):
         if not entry.of or entry.of == receiver.library or entry.keywords in call.keywords:
             return library.by_role(call.passing((receiver, *call.arguments)), entry)
-        if not (receiver.type or receiver.library) and call.frame.unit in call.run.focus:
-            call.run.has_untyped_source = True
+        if entry.role in table.SOURCE_ROLES and not (receiver.type or receiver.library):
+            call.run.has_untyped_source |= call.frame.unit in call.run.focus
     if name == "write" and call.first.type == "stream":
         # A document writes itself, as a ConfigParser does.
         return output.write(call.with_arguments(receiver), call.first, name) or Value()

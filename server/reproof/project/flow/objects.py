@@ -13,6 +13,7 @@ from reproof.project.flow.values import (
     OPTIONAL,
     TURN,
     VALUE,
+    Marks,
     Value,
     hinted,
     join,
@@ -22,6 +23,8 @@ from reproof.project.flow.values import (
     recast,
 )
 
+UNSHOWN = "unshown"
+"""The grain of the default of a field with `repr=False`."""
 _DEEPEST_BASE = 12
 _HAS_METHODS = ("list", "set", "dict", "text", "generator", "stream")
 _SHAPE = frozenset({"shape", "dtype", "ndim", "device", "columns", "size", "version", "tzinfo", "is_cuda"})
@@ -138,6 +141,16 @@ def call_special(call: Call, receiver: Value, name: str) -> Value | None:
     """Call a method if the class of an object has it."""
     method = receiver.target.method(name) if receiver.type == "object" and receiver.target else None
     return method and calls.apply(call, bound(method, receiver))
+
+
+def shown(call: Call, value: Value, *, is_member: bool) -> tuple[Marks, list[Value]]:
+    """How an object's own text varies, and the parts that it leaves out or has accounted for."""
+    for name in ("__repr__",) if is_member else ("__str__", "__repr__"):
+        if (text := call_special(call, value, name)) is not None:
+            return text.marks, list(value.parts.values())
+    fields = value.parts.items() if value.target and value.target.is_record else ()
+    defaults = ((part, value.target.attribute(name)) for name, part in fields)
+    return value.marks, [part for part, default in defaults if default and default.grain == UNSHOWN]
 
 
 def bound(method: Value, receiver: Value) -> Value:

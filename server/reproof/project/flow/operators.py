@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator as exact
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -27,6 +27,7 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
+    scratch_among,
     stepped,
     without_kinds,
 )
@@ -43,11 +44,11 @@ VIEW = "view"
 """The target of the list that stands for `keys()` or `items()`."""
 
 
-def text_of(frame: Frame, parts: Iterable[Value], site: Site) -> Value:
+def text_of(frame: Frame, parts: Sequence[Value], site: Site) -> Value:
     marks = NO_MARKS
     for part in parts:
         marks = {**members.shown(frame, part, site), **marks}
-    return Value("text", recast(marks, ORDER, VALUE))
+    return Value("text", recast(marks, ORDER, VALUE), scratch_among(*parts[:1]))
 
 
 def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -> Value:
@@ -77,6 +78,8 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
     result = Value(_type_of(operator, *kinds), {**from_right, **from_left} if from_right else from_left)
     if not result.type and PARSED_DATA.isdisjoint(libraries := (left.library, right.library)):
         result.target = libraries[0] or libraries[1] or None
+    elif result.type in ("text", "path"):
+        result.target = scratch_among(left)
     is_coarse = operator in ("%", "//", "&") or (
         left.grain == "coarse" and (right.is_constant or right.grain == "coarse")
     )

@@ -20,12 +20,14 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
+    scratch_among,
     without_kinds,
 )
 
 _INNER = "inner stream"
 _IS_ZIP = "is a zip file"
-_WRITING = ("write", "writelines", "writerow", "writerows", "writestr", "add", "addfile", "create_dataset")
+_WRITING = ("write", "writelines", "writerow", "writerows", "writestr", "add", "addfile", "create_dataset", "print")
+_PICKLERS = ("pickle.", "joblib.", "torch.")
 _READING = ("read", "readline", "readlines", "getvalue", "getbuffer")
 
 
@@ -61,7 +63,9 @@ def _named_file(call: Call, path: Value) -> Value:
     marks = marks_in(path)
     for (origin, _), trail in only(marks, VALUE).items():
         call.run.scratch_names.add(origin)
-        call.run.file_names.setdefault(origin, Leak(origin, trail, call.place, "file"))
+        if not scratch_among(path):
+            call.run.file_names.setdefault(origin, Leak(origin, trail, call.place, "file"))
+    # What is written in a temporary folder is often moved out of it.
     is_scratch = path.library == "tempfile"
     return Value("stream", only(marks, TURN), "" if is_scratch else "file")
 
@@ -107,6 +111,11 @@ def open_(call: Call, entry: Entry) -> Value:
     return Value("stream", _content(call, call.first), "file" if mode and not mode.is_constant else "")
 
 
+def console(call: Call, entry: Entry) -> Value:
+    is_stdout = "stderr" not in call.keywords or call.keywords["stderr"].truth is False
+    return call.given(-1, "file") or Value("stream", target="stdout" if is_stdout else "")
+
+
 def buffer(call: Call, entry: Entry) -> Value:
     return call.run.new(Value("stream", marks_in(*call.arguments), "buffer"))
 
@@ -134,6 +143,9 @@ def dump(call: Call, entry: Entry) -> Value:
     fallback = call.keywords.get("default")
     sorts_sets = fallback is not None and (fallback.type != "outside" or fallback.target == "builtins.sorted")
     marks = members.shown(call.frame, call.first, call.site, sorts_keys=sorts_keys, sorts_sets=sorts_sets)
+    if entry.name.startswith(_PICKLERS):
+        # These store what an object holds, whatever its text says.
+        marks = {**marks_in(call.first), **marks}
     stream = call.argument(*entry.argument) or call.keywords.get("file") or call.keywords.get("f")
     if stream is None or entry.name.endswith("dumps"):
         return Value("text", recast(marks, ORDER, VALUE))

@@ -253,6 +253,13 @@ class Program:
         decorators = [each for statement in definitions if statement[0] == "define" for each in statement[1].decorators]
         return any(each[0] == "call" and each[1][0] == "attribute" and each[1][2] != "lru_cache" for each in decorators)
 
+    def _own_decorators(self, unit: Unit) -> list[Unit]:
+        """Those that the project defines. One may keep the function in a table, through which it is called."""
+        definitions = (each[1] for each in self.modules[unit.path].bindings.get(unit.name, ()) if each[0] == "define")
+        written = (each[1] if each[0] == "call" else each for function in definitions for each in function.decorators)
+        names = (each[1] for each in written if each[0] == "name")
+        return [found for name in names for module in self.modules.values() if (found := module.units.get(("", name)))]
+
     def is_exported(self, unit: Unit) -> bool:
         """Whether a package offers a function, or the class of a method, to its users."""
         name = unit.owner or unit.name
@@ -276,6 +283,8 @@ class Program:
     def _callers(self, unit: Unit) -> Iterator[Unit]:
         if not unit.owner:
             yield from self.users_of_name(unit.path, unit.name)
+            if (decorators := self._own_decorators(unit)) and self.is_application(unit.path):
+                yield from (self.modules[unit.path].body, *decorators)
         elif is_called_implicitly(unit.name):
             for user in self.users_of_name(unit.path, unit.owner):
                 if (user.path, user.owner) != (unit.path, unit.owner):

@@ -176,14 +176,18 @@ def _for(frame: Frame, statement: Operation) -> Ending:
     _, target, over, block, otherwise, assigned, site = statement
     run = frame.run
     listed = members.as_list(frame, expressions.evaluate(frame, over), site)
+    entries = _entries(frame, over) if block and block[0][0] == "if" else []
     with members.each_turn(frame, listed) as item:
         if target[0] == "name" and _TEXT_LIKE.search(target[1]):
             members.prove_text(frame, item)
 
         def turn() -> Ending:
             run.control = {**run.control, **deciding(listed)} if listed.marks else run.control
-            assign(frame, target, item, site)
-            return execute(frame, block)
+            for each in entries or (item,):
+                assign(frame, target, each, site)
+                if (ending := execute(frame, block)) not in (None, "continue"):
+                    break
+            return ending
 
         _repeat(frame, turn, assigned)
     if order := only(listed.marks, ORDER):
@@ -193,6 +197,12 @@ def _for(frame: Frame, statement: Operation) -> Ending:
     if otherwise:
         _branches(frame, (otherwise, ()))
     return None
+
+
+def _entries(frame: Frame, over: Operation) -> list[Value]:
+    """The pairs that a loop over `record.items()` takes one by one, if any."""
+    is_view = over[0] == "call" and over[1][0] == "attribute" and over[1][2] == "items" and over[1][1][0] != "call"
+    return members.entries_of(expressions.evaluate(frame, over[1][1])) if is_view else []
 
 
 def _while(frame: Frame, statement: Operation) -> Ending:

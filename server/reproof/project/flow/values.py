@@ -58,10 +58,10 @@ class Value:
     """What is known about a value. Collections and objects change in place, so aliases see the change.
 
     `target` depends on the type: what a function, class or module stands for, the class of an object, where a set was
-    made, where a stream leads, or the library that a value of no known type came from. `grain` is "whole" for a member
-    of a collection, which no other member equals, "coarse" for a result that many inputs share, and "folded" for a
-    member in one letter case. `born` holds the loops of varying order in one turn of which a collection or an object
-    was made.
+    made, where a stream leads, what a number is the length of, or the library that a value of no known type came from.
+    `grain` is "whole" for a member of a collection, which no other member equals, "coarse" for a result that many
+    inputs share, "folded" for a member in one letter case, and "key" for that of a record in a loop over it. `born`
+    holds the loops of varying order in one turn of which a collection or an object was made.
     """
 
     __slots__ = ("born", "constant", "grain", "marks", "parts", "target", "type")
@@ -241,6 +241,14 @@ def is_text(value: Value | None) -> bool:
     if value.type in ("tuple", "set", "object"):
         return any(each.type in ("text", "path") for each in within(value))
     return value.type in ("text", "path") or value.library in PARSED_DATA
+
+
+def scratch_among(*values: Value) -> str | None:
+    """The target for a path that is made of these, if one of them is a temporary file or folder."""
+    for value in values:
+        if type(value.target) is str and value.target.startswith("tempfile"):
+            return "tempfile"
+    return None
 
 
 def only(marks: Marks, *modes: str) -> Marks:
