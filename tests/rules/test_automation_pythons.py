@@ -231,3 +231,26 @@ def test_an_unquoted_version_is_cited_where_it_is_read_as_a_number():
         """,
     )
     assert {finding.edit.text for finding in found} == {'"3.10"'}
+
+
+def test_micromamba_takes_its_python_among_its_packages():
+    check("RC102", """
+        --- pyproject.toml
+        [project]
+        requires-python = ">=3.10"
+                           ^^^^^^ range
+        --- .github/workflows/test.yml
+        jobs:
+          test:
+            strategy:
+              matrix:
+                py: ["3.9", "3.12"]
+                      ^^^
+            steps:
+              - uses: mamba-org/setup-micromamba@v2
+                with:
+                  create-args: >-
+                    ipython=3.2
+                    python=${{ matrix.py }}
+              - run: pip install .
+        """)  # fmt: skip

@@ -348,3 +348,21 @@ def test_what_a_makefile_writes_may_be_needed_after_make(tmp_path):
     makefile = "pins.txt:\n\tpip freeze > $@\nall:\n\tpip-compile -o dev.txt\n\tpip install -r gone.txt\n"
     files = readme("make\npip install -r pins.txt -r dev.txt -r gone.txt") | {"Makefile": makefile}
     assert absent(tmp_path, files) == ["RC130 gone.txt"]
+
+
+def test_what_tox_installs_must_be_there(tmp_path):
+    tox = """\
+[testenv]
+deps =
+    -r{toxinidir}/server/requirements.txt
+    old: -c pins.txt
+    -r{envtmpdir}/made.txt
+    -r requirements/{envname}.txt
+extras =
+    plot
+    docs: manual
+    {env:EXTRAS:}
+"""
+    files = {"tox.ini": tox, "pyproject.toml": '[project]\nname = "tide"\noptional-dependencies.plot = []\n'}
+    found = scan(repository(tmp_path, PROJECT | files), select=("RC130", "RC134")).findings
+    assert sorted((each.code, *each.at[1:3]) for each in found) == [("RC130", 4, 13), ("RC134", 9, 11)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reproof.model import paths
 from reproof.model.facts.commands import Install, Word
@@ -11,17 +11,21 @@ from reproof.model.facts.common import Fact, ToolUse
 from reproof.model.facts.versions import PythonPin
 from reproof.model.patterns import regex
 from reproof.model.text import Source, Span, Text
-from reproof.readers import templated
+from reproof.readers import shell, templated
 from reproof.readers.shell.programs import is_chore
 from reproof.readers.templated import Value
 from reproof.syntax import ini
+from reproof.syntax.shell import Token
 from reproof.syntax.tree import InvalidSyntaxError, Node
 
 _ENVIRONMENT = regex(r"(?:[^\s,{}#]|\{[^{}]*\})+|#.*")
 _CHOICES = regex(r"\{([^{}]*)\}")
 _CHOICE = regex(r"(?P<first>\d+)-(?P<last>\d+)|[^\s,]+|(?<![^,])(?=,|\Z)")
 _PYTHON_FACTOR = regex(r"(?<![^-])(?:(?:py|pypy|c?python)([23])\.?(\d\d?)|([23])\.(\d\d?))t?(?![^-])")
-_DEPENDENCY = regex(r"(?m)^[ \t]*+(?:[\w!{},.-]++:[ \t]++)?+([A-Za-z][\w.-]*+)(?![+:])")
+_CONDITION = r"(?m)^[ \t]*+(?:[\w!{},.-]++:[ \t]++)?+"
+_DEPENDENCY = regex(rf"{_CONDITION}([A-Za-z][\w.-]*+)(?![+:])")
+_LIST = regex(rf"{_CONDITION}-[rc][ \t]*+(?:\{{tox_?(?:inidir|root)\}}(?:/|\{{/\}}))?+([\w./-]++)[ \t]*+$")
+_EXTRAS = regex(rf"{_CONDITION}([\w.,-]++)[ \t]*+$")
 _TOOL_SECTIONS = {"pytest": "pytest", "tool:pytest": "pytest", "coverage:run": "coverage", "mypy": "mypy"}
 
 
@@ -36,6 +40,7 @@ def read(source: Source) -> Iterator[Fact]:
         yield from _installs(source, (lines for _, section in root.items() for lines in section["deps"].strings()))
         yield from (ToolUse(root[section].at, tool) for section, tool in _TOOL_SECTIONS.items() if section in root)
         yield from _ini_pins(root)
+        yield from _named(source, root["tox"], (each for name, each in root.items() if name.startswith("testenv")))
     elif name == "setup.cfg" and "[tox:tox]" in source.text:
         yield from _ini_pins(ini.parse(source))
     elif name == "tox.toml" or (name == "pyproject.toml" and "tox" in source.text):
@@ -57,6 +62,7 @@ def _toml_facts(source: Source, name: str) -> Iterator[Fact]:
         yield from _ini_pins(ini.parse(root["legacy_tox_ini"].text))
     environments = [("", root["env_run_base"]), *root["env"].items()]
     yield from _pins(root, environments)
+    yield from _named(source, root, (settings for _, settings in environments))
     yield from _installs(source, (entry for _, settings in environments for entry in settings["deps"].strings()))
 
 
@@ -69,6 +75,23 @@ def _installs(source: Source, lists: Iterator[Node]) -> Iterator[Install]:
     )
     if packages:
         yield Install(packages[0].at, "ci", "pip", "install", paths.folder_of(source.path), packages)
+
+
+def _named(source: Source, core: Node, environments: Iterable[Node]) -> list[Fact]:
+    """The requirements files and the project's extras that the environments ask for."""
+    if any(key in core for key in ("toxinidir", "tox_root", "setupdir", "package_root")):
+        return []
+    session = shell.Session("ci", shell.Disk(shell.Disk.around(source.path).homes[:1]))
+    for settings in environments:
+        for file in _words(settings["deps"], _LIST):
+            session.needs(file, "requirements")
+        shell.select(session, "extra", _words(settings["extras"], _EXTRAS), session.disk.locations())
+    return session.facts
+
+
+def _words(setting: Node, line: re.Pattern[str]) -> list[Token]:
+    texts = (entry.text for entry in setting.strings())
+    return [Token(text, *found.span(1), found[1]) for text in texts for found in line.finditer(text.text)]
 
 
 def _ini_pins(root: Node) -> Iterator[PythonPin]:

@@ -23,6 +23,7 @@ _COMMIT = regex(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
 _WAIVER = regex(r"# zizmor: ignore\[[^\]]*\bunpinned-uses\b")
 _IMAGE_WAIVER = regex(r"# zizmor: ignore\[[^\]]*\bunpinned-images\b")
 _TOOL_ACTION = regex(r"(?i)pre-commit|prek|lint|ruff|black|flake8|isort|publish|release|cibuildwheel|codeql|spell")
+_CONDA_PYTHON = regex(r"(?<!\S)python==?(\d\.\d+(?:\.\d+)?(?!\S)|\$\{\{[^{}]*\}\}(?!\S))")
 _FETCHING_ACTION = regex(r"(?i)download|actions/cache(?:/restore)?@|checkout")
 _OWN_REPOSITORY = regex(r"\$\{\{ *github\.(?:repository|event\.pull_request\.head\.repo\.full_name) *\}\}|")
 _OWN_REF = regex(r"\$\{\{.*|main|master|refs/pull/.*|")
@@ -147,6 +148,8 @@ def _follow_action(job: Job, use: ActionUse, inputs: Node, scope: Scope) -> None
 def _read_pythons(job: Job, inputs: Node, scope: Scope) -> None:
     if version := inputs["python-version"] or inputs["python_version"] or inputs["python"]:
         job.sets_up(scope.values(version))
+    elif found := _CONDA_PYTHON.search(inputs["create-args"].string):
+        job.sets_up(scope.values_in(inputs["create-args"].text.excerpt(*found.span(1))))
 
 
 def _check_out(job: Job, inputs: Node) -> None:
