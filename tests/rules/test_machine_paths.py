@@ -47,6 +47,7 @@ def test_homes_and_drives_in_code():
              ^^^^^^^^^^^^^^^^^^^^^^^^^^
     """)  # fmt: skip
     assert found[0].message == "/home/quill/tides is in the home folder of quill."
+    assert found[-1].message == "/media/quill/Seagate/tides is on a drive of one machine or cluster."
 
 
 def test_literals_joined_to_each_other():

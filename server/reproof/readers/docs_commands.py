@@ -20,7 +20,10 @@ _PROGRAMS = (
     r"|(?:py|sh|source)(?= +(?:-|\S*[./]\w))|git(?= clone)|pytest|torchrun|accelerate(?= launch)|deepspeed|streamlit"
     r"|sbatch|srun|mpirun|jupyter|docker(?:-compose)?|make(?= -C)"
 )
-_HELPERS = r"git|gh|mkdir|cp|mv|ln|touch|cat|echo|wget|curl|tar|unzip|gdown|make|tox|nox|export|pushd|pyenv|virtualenv"
+_HELPERS = (
+    r"git|gh|mkdir|cp|mv|ln|touch|cat|echo|wget|curl|tar|unzip|gdown|make|tox|nox|export|pushd|pyenv|virtualenv|svn|hg"
+    r"|aws|gsutil|kaggle|hf|huggingface-cli|rsync|scp|7z|cmake|meson|pipreqs|jupytext|django-admin|cookiecutter|copier"
+)
 _PREFIXES = r"(?:(?:[A-Z][A-Z_\d]*+=\S{0,200}+|sudo|nohup|time|xvfb-run) +(?:\\\n *)?){0,20}+"
 
 _COMMAND_START = r"[\n`$>!%;&](?:(?<!`)[ \t]*+)?(?:\(|then |do )?"
@@ -101,7 +104,9 @@ class _Page:
         text, markup = block.text.text, self.markup_of(block)
         self.lead, self.lead_links_away = text, wording.links_to_repository(markup)
         literals = {text[start:end].strip("/") for start, end in block.literals}
-        self.session.provided.update(wording.left_to_the_reader(text, literals))
+        self.session.provided.update(
+            wording.left_to_the_reader(text, literals), wording.scripts_to_download(text, markup)
+        )
         if folders := (*wording.folders_named(text), *wording.folders_linked(markup)):
             self.name_folders(folders)
         if wording.unpacks(text):
@@ -126,6 +131,7 @@ class _Page:
             self.shows_code |= is_program
             self.session.provided.update(wording.names_of_listing(self.lead, code))
         elif not wording.warns_off(self.lead):
+            self.session.provided.update(() if is_shell else wording.name_in_header(code))
             self.name_folders(_FOLDER_COMMENT.findall(code))
             self.run(block, block.text)
 

@@ -59,8 +59,9 @@ _LEFT_TO_READER = regex(
 # Prose in lower case must have this for the pattern above to match, and this is many times faster.
 _MAY_LEAVE = regex(r"creat|writ|mak|generat|produc|download|add |your |named |called |sav|past|put|cop|stor|renam|plac")
 _FILE_NAME = regex(r"[\w-]+\.[a-z]{1,5}\b")
+_HEADER = regex(r"# ?(?:[\w.-]+/)*([\w.-]+\.[a-z]{1,5})\n")
 _FOLDER = regex(
-    r"(?<![\w./-])([\w./-]++) (?:sub-?)?(?:director|folder|dir\b)"
+    r"(?<![\w./-])([\w./-]++) (?=(?:sub-?)?(?:director|folder|dir\b))"
     rf"|(?:directory|folder) {_NAME}|\b(?:[Ii]n|[Ff]rom) (?:the )?([\w.-]+/[\w./-]*)"
     rf"|\b(?:[Ii]nside|[Uu]nder|[Ww]ithin|(?i:go|navigate|change|move|switch|cd) (?:in)?to) (?:the )?{_NAME}"
 )
@@ -141,6 +142,11 @@ def linked_downloads(page: str) -> Iterator[str]:
     return (paths.name_of(url) for url in _DOWNLOAD.findall(page) if "/blob/" not in url and "/tree/" not in url)
 
 
+def scripts_to_download(prose: str, markup: str) -> list[str]:
+    """Those that a paragraph links to in any way, if it says to download something."""
+    return [paths.name_of(url) for url in _DOWNLOAD.findall(markup)] if "ownload" in prose else []
+
+
 def links_to_repository(markup: str) -> bool:
     return _REPOSITORY_LINK.search(markup) is not None
 
@@ -154,6 +160,11 @@ def names_of_listing(lead: str, code: str) -> list[str]:
     """The names that a listing of a file may have: those in the words that introduce it, and in its first comment."""
     first_line = code.partition("\n")[0]
     return _FILE_NAME.findall(lead[-120:] + " " + (first_line[:120] if first_line.startswith("#") else ""))
+
+
+def name_in_header(code: str) -> list[str]:
+    """The name that is all of a listing's first comment."""
+    return [found[1]] if (found := _HEADER.match(code)) else []
 
 
 def folders_named(prose: str) -> Iterator[str]:

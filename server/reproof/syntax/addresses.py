@@ -80,7 +80,7 @@ def machine_paths(text: str) -> Iterator[MachineMatch]:
         is_shared = user.lower() in _SHARED_USERS or _SYSTEM_FOLDERS.fullmatch(found["folder"] or "")
         is_placeholder = _PLACEHOLDER_USER.fullmatch(user) or _PLACEHOLDER_PATH.search(found[0])
         if not (is_shared or is_placeholder or (found["user"] and not _is_home(found))):
-            yield MachineMatch(*found.span(), user)
+            yield MachineMatch(*found.span(), "" if found[0].startswith(("/media/", "/run/media/")) else user)
 
 
 def _is_home(found: re.Match[str]) -> bool:

@@ -176,6 +176,8 @@ def _list_requirements(session: Session, words: Sequence[Token]) -> None:
 
 def _scaffold(session: Session, words: Sequence[Token]) -> None:
     session.follows = "unpacking"
+    if any(word.text == "startproject" for word in words):
+        session.provided.add("manage.py")
 
 
 def _docker(session: Session, words: Sequence[Token]) -> None:
