@@ -168,3 +168,14 @@ def test_a_cache_that_another_process_cannot_write_is_told_of(tmp_path, cache_wr
     (notice,) = Scanner(write(tmp_path / "project", FILES)).scan().notices
     assert notice.startswith("the cache could not be used")
     assert os.getpid() not in cache_writers()
+
+
+def test_a_few_files_that_are_skimmed_again_start_no_process(monkeypatch):
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(parallel, "can_fork", lambda: True)
+
+    def processes(reader):
+        names = ["tour.ipynb", *(f"m{number}.py" for number in range(11))]
+        return parallel._process_count([parallel.Task(name, 50_000, {reader: None}) for name in names])
+
+    assert processes("function_constants") <= 1 < processes("flow")

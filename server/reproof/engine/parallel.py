@@ -25,6 +25,7 @@ from reproof.workspace.files import read_listed
 # Bytes of skimming that repay one more process. A reader that builds a syntax tree does far more work per byte.
 _WORK_PER_PROCESS = 600_000
 _TREE_COST = 12
+_SKIMMERS = frozenset({DEFAULT, "function_constants", "recipes", "manual_downloads", "index_settings"})
 _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.
 _START_COST = 400_000
@@ -74,13 +75,14 @@ def _failed(task: Task, gap: Gap) -> Result:
 def _cost(task: Task) -> int:
     if all(task.readers.values()):
         return task.size // 20
-    return _FILE_COST + task.size * (1 if task.readers.keys() == {DEFAULT} else _TREE_COST)
+    return _FILE_COST + task.size * (1 if _SKIMMERS.issuperset(task.readers) else _TREE_COST)
 
 
 def _process_count(tasks: Sequence[Task]) -> int:
     work = sum(map(_cost, tasks))
     if can_fork():
-        work += _START_COST * len({_is_code(task) for task in tasks if not all(task.readers.values())})
+        unread = (task for task in tasks if task.readers.get(DEFAULT, b"") is None)
+        work += _START_COST * len(set(map(_is_code, unread)))
     return min(cores(), len(tasks) // 4, work // (_WORK_PER_PROCESS * (1 if can_fork() else 8)), 64)
 
 
