@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from reproof.model import paths
-from reproof.model.facts.commands import Command, Install
+from reproof.model.facts.commands import Assignment, Command, Install
 from reproof.model.facts.dependencies import Dependency, Index, IndexSetting, InvalidRequirement, Link, MachineTie
 from reproof.model.finding import Edit, Hit
 from reproof.model.patterns import regex
@@ -110,8 +110,9 @@ def _standard_module(project: Project, dependency: Dependency, since: str) -> Hi
 
 @needs("index_settings", "uninstallable-dependency")
 def _files_that_may_set_an_index(project: Project) -> set[str]:
-    has_local_build = any("+" in each.specifier for each in project.all(Dependency))
-    return {command.at.path for command in project.all(Command)} if has_local_build else set()
+    if not any("+" in each.specifier for each in project.all(Dependency)):
+        return set()
+    return {each.at.path for each in project.all(Command)} | {each.at.path for each in project.all(Assignment)}
 
 
 def _has_index(project: Project, dependency: Dependency) -> bool:
