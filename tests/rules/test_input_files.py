@@ -269,3 +269,8 @@ def test_a_folder_named_after_a_test_that_holds_none_is_its_data(tmp_path):
     files = {"tests/test_export/scripts/step.py": code, "tests/test_import/test_a.py": code}
     found = scan(repository(tmp_path, files), select=(MISSING,)).findings
     assert [(finding.at.path, finding.related) for finding in found] == [("tests/test_import/test_a.py", ())]
+
+
+def test_the_null_device_of_windows_is_no_file(tmp_path):
+    found = scan(repository(tmp_path, {"a.py": 'open("NUL")\nopen("NULL")\n'}), select=("RC121",)).findings
+    assert [each.at.line for each in found] == [2]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from reproof.model import paths
 from reproof.model.facts.commands import BrokenInstall, PathKind, PathUse, PythonPromise, Selection
 from reproof.model.finding import Confidence, Edit, Hit
+from reproof.model.tree import Tree
 from reproof.project import commands, versions
 from reproof.project.absent_paths import absences
 from reproof.project.asides import is_shelved
@@ -20,11 +21,13 @@ _DEEP = 3
 
 
 @needs("recipes", "missing-requirements-file", "missing-script")
-def _makefiles(project: Project) -> Iterator[str]:
-    is_asked = any(
-        absence.use.follows and absence.use.kind not in ("folder", "project") for absence in absences(project)
-    )
-    return filter(paths.is_makefile, project.tree.files if is_asked else ())
+def _makefiles_to_read(project: Project) -> list[str]:
+    is_asked = any(use.follows and use.kind not in ("folder", "project") for use, *_ in absences(project))
+    return project.tree.derive(_makefiles) if is_asked else []
+
+
+def _makefiles(tree: Tree) -> list[str]:
+    return list(filter(paths.is_makefile, tree.files))
 
 
 @rule("missing-requirements-file")

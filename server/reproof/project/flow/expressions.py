@@ -22,6 +22,7 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
+    row,
 )
 
 _LONGEST_ROW = 12
@@ -84,7 +85,7 @@ def _call(frame: Frame, operation: Operation) -> Value:
     receiver = evaluate(frame, callee[1] if is_method else callee)
     call = _arguments(frame, arguments, keywords, site) if arguments or keywords else Call(frame, site)
     if not is_method:
-        return library.call(call, receiver.target) if receiver.type == "outside" else calls.apply(call, receiver)
+        return calls.apply(call, receiver)
     if receiver.type == "outside":
         name = f"{receiver.target}.{callee[2]}"
         return library.call(call, name) if names.is_plain(name) else calls.apply(call, names.outside(name))
@@ -132,19 +133,20 @@ def _compare(frame: Frame, operation: Operation) -> Value:
         # A seed of which nothing is known is taken to be given.
         frame.run.depends_on_caller = True
         return constant(operator in ("is not", "!="))
-    if operator in ("in", "not in") and second.target == "os.environ" and library.is_seed_variable(first):
-        return constant(frame.run.seed_given == (operator == "in"))
-    if (
-        operator in ("in", "not in")
-        and first.grain == "key"
-        and first.is_constant
-        and (known := members.constants_in(second))
-    ):
-        return constant((first.constant in known) == (operator == "in"))
+    if operator in ("in", "not in") and (is_member := _is_member(frame, first, second)) is not None:
+        return constant(is_member == (operator == "in"))
     is_counted = left[0] == "call" and left[1] == ("name", "len") and right == ("constant", 1) and left[2]
     if is_counted and left[2][0][0] == "name":
         operators.note_single(frame, evaluate(frame, left[2][0]))
     return operators.compare(operator, first, second)
+
+
+def _is_member(frame: Frame, item: Value, collection: Value) -> bool | None:
+    if collection.target == "os.environ" and library.is_seed_variable(item):
+        return frame.run.seed_given
+    if item.grain == "key" and item.is_constant and (known := members.constants_in(collection)):
+        return item.constant in known
+    return None
 
 
 def _not(frame: Frame, operation: Operation) -> Value:
@@ -184,8 +186,8 @@ def _format(frame: Frame, operation: Operation) -> Value:
 def _display(frame: Frame, operation: Operation) -> Value:
     _, kind, items, site = operation
     if kind != "set" and len(items) <= _LONGEST_ROW and "spread" not in [item[0] for item in items]:
-        made = frame.run.new(Value(kind))
-        made.parts = {(position,): evaluate(frame, item) for position, item in enumerate(items)}
+        made = frame.run.new(row(*[evaluate(frame, item) for item in items]))
+        made.type = kind
         return made
     made = members.new_set(frame, site, None) if kind == "set" else frame.run.new(Value(kind))
     for item in items:

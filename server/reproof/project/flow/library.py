@@ -36,7 +36,7 @@ from reproof.project.flow.values import (
     only,
     recast,
     row,
-    scratch_among,
+    scratch_target,
     within,
     without_kinds,
 )
@@ -52,7 +52,7 @@ _CALLED_BACK = ("function", "partial", "choice")
 
 def call(call: Call, name: str) -> Value:
     if entries := table.ENTRIES.get(name):
-        return _roles()[entries[0].role](call, entries[0])
+        return by_role(call, entries[0])
     if _is_ordinary(name):
         result = Value("", NO_MARKS, name)
         return result if is_inert(call) else unknown(call, result)
@@ -98,7 +98,7 @@ def unknown(call: Call, callee: Value) -> Value:
     library = callee.target if callee.type == "" and callee.target else callee.library
     if not (callee.marks or callee.parts) and is_inert(call):
         return Value("", NO_MARKS, library or None)
-    values = [*call.arguments]
+    values = list(call.arguments)
     if call.keywords:
         values += [value for name, value in call.keywords.items() if name not in _WAITING]
     for value in tuple(values):
@@ -156,7 +156,7 @@ def _convert(call: Call, entry: Entry) -> Value:
     if entry.type == "texts":
         return holding("list", Value("text", marks))
     converted = Value(entry.type, recast(marks, ORDER, VALUE) if entry.type == "text" and call.first.parts else marks)
-    converted.target = scratch_among(call.first) if entry.type in _NAMES else None
+    converted.target = scratch_target(call.first) if entry.type in _NAMES else None
     keeps_identity = entry.type in ("text", "path") and any(value.grain == "whole" for value in call.arguments)
     converted.grain = "whole" if keeps_identity and entry.name.startswith(("os.", "pathlib.")) else ""
     if entry.name in _FOLDING and call.first.grain == "whole":
@@ -221,15 +221,12 @@ def _named_tuple(call: Call, entry: Entry) -> Value:
 
 
 def _field(call: Call, entry: Entry) -> Value:
-    factory = call.keywords.get("default_factory") or call.keywords.get("factory")
-    default = (
-        Value("factory", target=(call.frame, call.site, factory)) if factory else call.argument(0, "default") or Value()
-    )
-    return (
-        default.grained(objects.UNSHOWN)
-        if "repr" in call.keywords and call.keywords["repr"].truth is False
-        else default
-    )
+    if factory := call.keywords.get("default_factory") or call.keywords.get("factory"):
+        default = Value("factory", target=(call.frame, call.site, factory))
+    else:
+        default = call.argument(0, "default") or Value()
+    is_unshown = "repr" in call.keywords and call.keywords["repr"].truth is False
+    return default.grained(objects.UNSHOWN) if is_unshown else default
 
 
 def _replace(call: Call, entry: Entry) -> Value:

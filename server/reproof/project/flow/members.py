@@ -211,7 +211,7 @@ def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
         return objects.field_at(collection, key)
     if kind == "dict":
         return _look_up(frame, collection, key, site)
-    by_key = marks_in(key) if key.parts else key.marks
+    by_key = marks_in(key)
     if kind not in ("list", "tuple"):
         stored = parts.get((key.constant,), parts.get(ITEM)) if key.is_constant else item_of(collection)
         library = collection.library

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from reproof.model.facts.flow import Class, Hint, Site
 from reproof.project.flow import calls, expressions, names, statements
@@ -186,8 +186,6 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         return names.outside(f"{value.target}.{name}")
     if kind == "module":
         return names.of_module(frame, value, name)
-    if not (kind or value.parts) and _is_ordinary(name):
-        return Value("", value.marks, value.library or None)
     if (kind or value.parts) and (found := find(frame, value, name, site)) is not None:
         return found
     if kind == "stream" and name == "buffer":
@@ -205,12 +203,6 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         # The value that is tested and the value that seeds must be seen to be one.
         value.parts[name] = found
     return found
-
-
-@lru_cache(maxsize=1 << 12)
-def _is_ordinary(name: str) -> bool:
-    """Whether an attribute's name says nothing about its value."""
-    return not (name in _SHAPE or name in _COARSE_NUMBERS or name[:3] == "tm_" or is_seed_like(name))
 
 
 def set_attribute(frame: Frame, owner: Value, name: str, value: Value, site: Site) -> None:

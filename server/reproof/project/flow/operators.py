@@ -27,7 +27,7 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
-    scratch_among,
+    scratch_target,
     stepped,
     without_kinds,
 )
@@ -48,7 +48,7 @@ def text_of(frame: Frame, parts: Sequence[Value], site: Site) -> Value:
     marks = NO_MARKS
     for part in parts:
         marks = {**members.shown(frame, part, site), **marks}
-    return Value("text", recast(marks, ORDER, VALUE), scratch_among(*parts[:1]))
+    return Value("text", recast(marks, ORDER, VALUE), scratch_target(parts[0]) if parts else None)
 
 
 def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -> Value:
@@ -70,8 +70,7 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
             else:
                 joined.absorb(side.marks)
         return joined
-    from_left = marks_in(left) if left.parts else left.marks
-    from_right = marks_in(right) if right.parts else right.marks
+    from_left, from_right = marks_in(left), marks_in(right)
     if operator == "-" and from_left and any(origin.kind == "TIME" for origin, _ in from_left):
         # An elapsed time is one cause, though it reads the clock twice.
         from_right = without_kinds(from_right, "TIME")
@@ -79,7 +78,7 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
     if not result.type and PARSED_DATA.isdisjoint(libraries := (left.library, right.library)):
         result.target = libraries[0] or libraries[1] or None
     elif result.type in ("text", "path"):
-        result.target = scratch_among(left)
+        result.target = scratch_target(left)
     is_coarse = operator in ("%", "//", "&") or (
         left.grain == "coarse" and (right.is_constant or right.grain == "coarse")
     )

@@ -20,14 +20,13 @@ from reproof.project.flow.values import (
     marks_in,
     only,
     recast,
-    scratch_among,
+    scratch_target,
     without_kinds,
 )
 
 _INNER = "inner stream"
 _IS_ZIP = "is a zip file"
 _WRITING = ("write", "writelines", "writerow", "writerows", "writestr", "add", "addfile", "create_dataset", "print")
-_PICKLERS = ("pickle.", "joblib.", "torch.")
 _READING = ("read", "readline", "readlines", "getvalue", "getbuffer")
 
 
@@ -63,7 +62,7 @@ def _named_file(call: Call, path: Value) -> Value:
     marks = marks_in(path)
     for (origin, _), trail in only(marks, VALUE).items():
         call.run.scratch_names.add(origin)
-        if not scratch_among(path):
+        if not scratch_target(path):
             call.run.file_names.setdefault(origin, Leak(origin, trail, call.place, "file"))
     # What is written in a temporary folder is often moved out of it.
     is_scratch = path.library == "tempfile"
@@ -143,8 +142,7 @@ def dump(call: Call, entry: Entry) -> Value:
     fallback = call.keywords.get("default")
     sorts_sets = fallback is not None and (fallback.type != "outside" or fallback.target == "builtins.sorted")
     marks = members.shown(call.frame, call.first, call.site, sorts_keys=sorts_keys, sorts_sets=sorts_sets)
-    if entry.name.startswith(_PICKLERS):
-        # These store what an object holds, whatever its text says.
+    if entry.type == "pickled":
         marks = {**marks_in(call.first), **marks}
     stream = call.argument(*entry.argument) or call.keywords.get("file") or call.keywords.get("f")
     if stream is None or entry.name.endswith("dumps"):

@@ -249,16 +249,19 @@ class Program:
 
     def is_registered(self, unit: Unit) -> bool:
         """Whether a decorator hands a function to a framework, as `@app.command()` does."""
-        definitions = self.modules[unit.path].bindings.get(unit.name, ()) if not unit.owner else ()
-        decorators = [each for statement in definitions if statement[0] == "define" for each in statement[1].decorators]
+        decorators = self._decorators(unit)
         return any(each[0] == "call" and each[1][0] == "attribute" and each[1][2] != "lru_cache" for each in decorators)
 
     def _own_decorators(self, unit: Unit) -> list[Unit]:
         """Those that the project defines. One may keep the function in a table, through which it is called."""
-        definitions = (each[1] for each in self.modules[unit.path].bindings.get(unit.name, ()) if each[0] == "define")
-        written = (each[1] if each[0] == "call" else each for function in definitions for each in function.decorators)
+        written = (each[1] if each[0] == "call" else each for each in self._decorators(unit))
         names = (each[1] for each in written if each[0] == "name")
         return [found for name in names for module in self.modules.values() if (found := module.units.get(("", name)))]
+
+    def _decorators(self, unit: Unit) -> list[Operation]:
+        """Those of a top-level function."""
+        definitions = self.modules[unit.path].bindings.get(unit.name, ()) if not unit.owner else ()
+        return [each for statement in definitions if statement[0] == "define" for each in statement[1].decorators]
 
     def is_exported(self, unit: Unit) -> bool:
         """Whether a package offers a function, or the class of a method, to its users."""
@@ -283,7 +286,7 @@ class Program:
     def _callers(self, unit: Unit) -> Iterator[Unit]:
         if not unit.owner:
             yield from self.users_of_name(unit.path, unit.name)
-            if (decorators := self._own_decorators(unit)) and self.is_application(unit.path):
+            if self.is_application(unit.path) and (decorators := self._own_decorators(unit)):
                 yield from (self.modules[unit.path].body, *decorators)
         elif is_called_implicitly(unit.name):
             for user in self.users_of_name(unit.path, unit.owner):

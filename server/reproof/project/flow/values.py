@@ -243,12 +243,9 @@ def is_text(value: Value | None) -> bool:
     return value.type in ("text", "path") or value.library in PARSED_DATA
 
 
-def scratch_among(*values: Value) -> str | None:
-    """The target for a path that is made of these, if one of them is a temporary file or folder."""
-    for value in values:
-        if type(value.target) is str and value.target.startswith("tempfile"):
-            return "tempfile"
-    return None
+def scratch_target(start: Value) -> str | None:
+    """The target for a path that starts with a value, if that is a temporary file or folder."""
+    return "tempfile" if type(start.target) is str and start.target.startswith("tempfile") else None
 
 
 def only(marks: Marks, *modes: str) -> Marks:

@@ -43,15 +43,15 @@ def read_outputs(session: Session, words: Sequence[Token]) -> None:
 
 def read_side_products(session: Session, program: str, words: Sequence[Token]) -> None:
     """What a program makes without being given it as an output: a converted notebook, or a folder to build in."""
-    texts = [word.text for word in words]
-    if program in ("jupytext", "nbconvert", "ipynb-py-convert") or "nbconvert" in texts[:2]:
+    action = words[1].text if len(words) > 1 else ""
+    if program in ("jupytext", "nbconvert", "ipynb-py-convert") or action == "nbconvert":
         for word in words:
             stem, _, suffix = word.text.rpartition(".")
             if suffix in _CONVERTED:
                 session.creates(word, "write", f"{stem}.{_CONVERTED[suffix]}")
     elif program in ("cmake", "meson"):
         arguments = split(words[1:], ("-B",))
-        for folder in arguments.operands[1:2] if texts[1:2] == ["setup"] else arguments.values("-B"):
+        for folder in arguments.operands[1:2] if action == "setup" else arguments.values("-B"):
             session.creates(folder, "folder")
 
 
