@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.cli import outputs
+from reproof.model.tuples import NamedTuple
 
 
 class Document(NamedTuple):

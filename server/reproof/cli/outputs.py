@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.model.errors import ReproofError, cause_of
+from reproof.model.tuples import NamedTuple
 from reproof.report.escaping import for_terminal
 from reproof.report.json_text import indented
 from reproof.store import retention

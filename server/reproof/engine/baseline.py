@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from reproof.config import Named, Problem
 from reproof.engine import clone_forms
 from reproof.engine.result import Report
 from reproof.model.errors import ReproofError, UnreadableError
 from reproof.model.finding import Finding, Severity, at_least
+from reproof.model.tuples import NamedTuple
 from reproof.workspace.files import Stamp, if_settled, read_inside, stamp_of
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.catalog.index import built_in
 from reproof.engine import clone_forms, legacy
@@ -15,6 +15,7 @@ from reproof.engine.saved import Json, Saved
 from reproof.model.errors import ReproofError
 from reproof.model.finding import Severity, at_least
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 _SHOWN = ("id", "title", "severity", "confidence", "category", "message", "evidence", "file", "line", "fingerprint")
 _POSITION = regex(r"(?<=[A-Za-z]):\d+(?::\d+)?(?!\w|\.\d)|\b(?:lines?|column|cells?) \d+(?:(?:, | and )\d+)*")

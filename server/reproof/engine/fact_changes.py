@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from reproof.engine.saved import Saved
+from reproof.model.tuples import NamedTuple
 
 Domain = Literal["dependency", "python", "ci", "reproduction"]
 

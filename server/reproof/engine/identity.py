@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.engine.result import Report
 from reproof.model import paths
 from reproof.model.facts.dependencies import Metadata
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import Project
 from reproof.workspace import git
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 CODES = frozenset(
     f"RC{number:03}"

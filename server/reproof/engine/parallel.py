@@ -12,11 +12,12 @@ import sys
 import time
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import IO, NamedTuple
+from typing import IO
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
 from reproof.model.errors import UnreadableError
 from reproof.model.facts.common import Fact, Gap
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import DEFAULT
 from reproof.readers import dispatch
 from reproof.store import codec

@@ -6,13 +6,14 @@ import marshal
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
 from reproof.engine.parallel import Batch, Result, Task, digest_of
 from reproof.model import limits
 from reproof.model.facts.common import Fact, Gap
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import Reading, Request
 from reproof.readers import dispatch
 from reproof.store import codec

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 import stat
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.engine.identity import Identity, normal_name
 from reproof.model import limits
 from reproof.model.errors import ReproofError, cause_of
 from reproof.model.finding import SEVERITIES
+from reproof.model.tuples import NamedTuple
 
 Json = dict[str, Any]
 

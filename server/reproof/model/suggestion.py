@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from reproof.model.finding import Finding, FixClass
+from reproof.model.tuples import NamedTuple
 
 FixStatus = Literal["DRY_RUN", "APPLIED", "STALE", "NOT_APPLICABLE", "ROLLED_BACK", "ROLLBACK_FAILED"]
 

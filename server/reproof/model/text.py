@@ -11,11 +11,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from reproof.model.decoding import decode
 from reproof.model.masking import mask
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 
 class CellSpan(NamedTuple):

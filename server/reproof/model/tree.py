@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from reproof.model import paths
 from reproof.model.facts.common import Gap
 from reproof.model.ignores import Ignores
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 T = TypeVar("T")
 

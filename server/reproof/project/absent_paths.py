@@ -6,12 +6,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.commands import Creates, Location, PathUse
 from reproof.model.patterns import regex
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project import commands, outputs
 from reproof.project.view import Project, derived
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.common import ToolUse
 from reproof.model.facts.dependencies import Dependency, Metadata
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import Project
 
 _CONFIG_FILES = {

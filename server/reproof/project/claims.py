@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reproof.model import paths
 from reproof.model.facts.claims import Claim
@@ -11,6 +11,7 @@ from reproof.model.facts.common import Gap
 from reproof.model.facts.flow import ModuleFlow
 from reproof.model.text import Span
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import Project, derived
 
 if TYPE_CHECKING:

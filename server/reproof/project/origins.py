@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from reproof.model.facts.commands import Install
 from reproof.model.facts.dependencies import Dependency, Link
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 from reproof.project.installs import installs_of
 from reproof.project.view import Project, derived
 from reproof.syntax import requirement

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.facts.common import Gap
 from reproof.model.facts.dependencies import Dependency, Link, Override
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 from reproof.project import markers, specifiers
 from reproof.project.installs import Environment, Installs, Role, installs_of, list_of
 from reproof.project.view import Project, derived

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache, reduce
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reproof.model.facts.dependencies import UNKNOWN, Dependency
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from packaging.ranges import VersionRange

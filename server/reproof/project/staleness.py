@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.dependencies import (
@@ -19,6 +18,7 @@ from reproof.model.facts.dependencies import (
 )
 from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 from reproof.project import markers, specifiers
 from reproof.project.declared import declared_by, unread_files, workspace_of
 from reproof.project.installs import installs_of

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.errors import UnreadableError
@@ -12,6 +11,7 @@ from reproof.model.facts.code import LooksLikeEnvironment, MachinePath, ModuleTa
 from reproof.model.facts.common import Fact
 from reproof.model.patterns import regex
 from reproof.model.text import Source, Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.addresses import machine_paths
 from reproof.syntax.tree import InvalidSyntaxError, Node
 

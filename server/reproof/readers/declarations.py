@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.facts.common import Fact
 from reproof.model.facts.dependencies import Dependency, EntryPoint, Include, InvalidRequirement, Kind, Link, RefKind
 from reproof.model.facts.versions import PythonRange
 from reproof.model.text import Span, Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax import requirement
 from reproof.syntax.requirement import InvalidRequirementError, normal_name
 from reproof.syntax.tree import Node

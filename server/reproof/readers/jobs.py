@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.facts.common import Fact
 from reproof.model.facts.versions import PythonPin
 from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
+from reproof.model.tuples import NamedTuple
 from reproof.readers import images, shell
 from reproof.readers.templated import Value
 from reproof.syntax.shell import Token

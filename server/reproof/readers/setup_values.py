@@ -6,10 +6,11 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reproof.model.patterns import regex
 from reproof.model.text import Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax import python
 
 if TYPE_CHECKING:

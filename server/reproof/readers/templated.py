@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
-from typing import NamedTuple
 
 from reproof.model.facts.versions import UnquotedVersion
 from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.tree import Node
 
 _LOSES_A_ZERO = regex(r"3\.[1-9]\d*0")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model.facts.versions import UnquotedVersion
 from reproof.model.patterns import regex
 from reproof.model.text import Text
+from reproof.model.tuples import NamedTuple
 from reproof.readers import templated
 from reproof.readers.templated import Value
 from reproof.syntax.tree import ABSENT, Node

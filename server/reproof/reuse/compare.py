@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.model.facts.reuse import Fingerprint
+from reproof.model.tuples import NamedTuple
 from reproof.reuse.fingerprints import digest_of
 from reproof.reuse.normal_form import form_of
 from reproof.reuse.plan import Pair

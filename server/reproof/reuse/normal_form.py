@@ -7,9 +7,9 @@ import keyword
 import re
 from collections.abc import Collection, Iterator
 from itertools import filterfalse
-from typing import NamedTuple
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.reuse.parentheses import GROUP, without_spare
 from reproof.reuse.statements import statements
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.config import Problem, unknown_keys
 from reproof.model.errors import did_you_mean
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.tree import Node
 
 DIAGNOSTICS = ("auto", "always", "never")

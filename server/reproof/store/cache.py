@@ -8,9 +8,10 @@ import time
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.errors import cause_of
+from reproof.model.tuples import NamedTuple
 from reproof.store import codec, retention
 from reproof.store.state import make_private, project_folder
 

@@ -8,12 +8,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from reproof import __version__
 from reproof.model.errors import ReproofError, cause_of
 from reproof.model.patterns import regex
 from reproof.model.suggestion import FixResult, GitView, Validation
+from reproof.model.tuples import NamedTuple
 from reproof.store import retention
 from reproof.store.state import make_private, project_folder, write_whole
 

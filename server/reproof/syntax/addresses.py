@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 _REST = r"""[^\s"'`,;:|&<>()]*"""
 CLUSTER_FOLDERS = "scratch", "gpfs", "lustre", "afs", "nfs", "u/scr"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.requirement import normal_specifier
 
 _CONDA_SPEC = regex(r"(?:\S+::)?(\w[\w.+-]*)\s*([^\[\]]*)(?:\[(.*)\])?")

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from reproof.model.facts.dependencies import Link, RefKind
 from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
+from reproof.model.tuples import NamedTuple
 
 NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from reproof.model.patterns import regex
 from reproof.model.text import Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.blocks import Block, Kind, Outline, Pieces
 
 _ADORNMENT = regex(r"([=\-~^\"'`#*+_:.<>])\1{2,}")

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import count, dropwhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reproof.model.errors import UnreadableError
 from reproof.model.patterns import regex
 from reproof.model.text import Excerpt, Span, Text
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.grammars import language
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 
 _STRIDE = 4096
 _LONG = r'"""(?:[^"\\]++|\\.|"(?!""))*+"""' + r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"

@@ -14,12 +14,13 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
-from typing import IO, NamedTuple
+from typing import IO
 
 from reproof.engine.forks import can_fork, cores, scratch_file
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.reuse import Fingerprint
 from reproof.model.text import Source
+from reproof.model.tuples import NamedTuple
 from reproof.readers import dispatch
 from reproof.reuse import lexer
 from reproof.reuse.compare import Comparer, Entry

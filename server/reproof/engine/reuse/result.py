@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.engine.settings import Settings
 from reproof.model.facts.common import Coverage, Gap
 from reproof.model.finding import Finding
+from reproof.model.tuples import NamedTuple
 from reproof.reuse.scope import Channel
 from reproof.reuse.settings import ReuseSettings
 

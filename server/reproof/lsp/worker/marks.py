@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from reproof.config import Problem
 from reproof.engine.readings import Readings
@@ -16,6 +15,7 @@ from reproof.lsp.worker.messages import SETTINGS_CODE, Fix, Folder, Mark, Pinned
 from reproof.lsp.worker.places import Places
 from reproof.model.finding import SEVERITIES, Finding, Related
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 from reproof.project.view import DEFAULT
 from reproof.report import card
 from reproof.report.escaping import counted, for_markdown, visible

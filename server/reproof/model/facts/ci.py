@@ -1,8 +1,9 @@
 """What CI and containers fetch from elsewhere."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 
 
 class ActionUse(NamedTuple):

@@ -1,8 +1,9 @@
 """What the docs promise about output."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 
 Family = Literal["deterministic", "reproducible", "same-output"]
 

@@ -1,8 +1,9 @@
 """Facts that any reader may give."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 
 Fact = tuple[object, ...]
 Coverage = Literal["complete", "bounded", "incomplete", "timeout", "cancelled", "error"]

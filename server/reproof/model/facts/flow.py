@@ -5,9 +5,10 @@ Comments, docstrings, long strings and most numbers' meaning are gone. An operat
 """
 
 from bisect import bisect_left, bisect_right
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 
 Operation = tuple[Any, ...]
 Block = tuple[Operation, ...]

@@ -1,8 +1,9 @@
 """What files say about Python versions."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model.text import Span
+from reproof.model.tuples import NamedTuple
 
 
 class PythonRange(NamedTuple):

@@ -8,10 +8,10 @@ real seeds and arguments, so that is where leaks become evidence.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from reproof.model.facts.flow import ModuleFlow, Unit
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project.flow import starts
 from reproof.project.flow.program import CONSTRUCTORS, SMALL_PROJECT, Module, Program
 from reproof.project.flow.starts import Outcome, Role

@@ -6,11 +6,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.flow import Block, ModuleFlow, Operation, Unit
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.project.flow import table
 from reproof.project.modules import Modules
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model import paths
 from reproof.model.facts.flow import Function, Unit
+from reproof.model.tuples import NamedTuple
 from reproof.project.flow import calls, chance, expressions, names, objects, table
 from reproof.project.flow.program import CONSTRUCTORS, Module, is_seed_like
 from reproof.project.flow.state import Call, Frame, Leak, Run

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from reproof.model.facts.flow import Site, Unit
+from reproof.model.tuples import NamedTuple
 from reproof.project.flow import table
 from reproof.project.flow.program import Module, Program
 from reproof.project.flow.values import (

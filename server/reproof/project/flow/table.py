@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 import tomli
+
+from reproof.model.tuples import NamedTuple
 
 
 class Entry(NamedTuple):

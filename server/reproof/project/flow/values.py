@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from reproof.model.facts.flow import Hint, Site, Unit
+from reproof.model.tuples import NamedTuple
 
 Place = tuple[str, Site]
 # A step, and the trail before it.

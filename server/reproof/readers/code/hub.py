@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reproof.model.facts.code import HubLoad
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.readers.code.expressions import ROOT, UNKNOWN, Module
 from reproof.syntax.addresses import is_branch
 

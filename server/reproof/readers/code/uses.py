@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.readers.code.expressions import PATH_METHODS, Module, above, is_target
 
 if TYPE_CHECKING:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reproof.model import paths
 from reproof.model.facts.commands import Assignment, Creates, Origin, PathKind, PathUse
 from reproof.model.facts.common import Fact
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.readers.shell.disk import Disk
 from reproof.readers.shell.words import is_literal, is_placeholder
 from reproof.syntax.shell import Token

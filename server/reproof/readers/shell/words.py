@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from reproof.model.patterns import regex
+from reproof.model.tuples import NamedTuple
 from reproof.syntax.shell import Token
 
 _NOT_LITERAL = regex(r"[$<>{}*?\[\]%|`…()=,]|\.\.\.|://|\A[-@+]|\A\Z")

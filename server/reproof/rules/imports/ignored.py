@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.code import Import
@@ -12,6 +11,7 @@ from reproof.model.finding import Hit
 from reproof.model.ignores import Pattern
 from reproof.model.patterns import regex
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project import outputs
 from reproof.project.imports import imports_naming
 from reproof.project.modules import Modules, modules_of

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reproof.model import paths
 from reproof.model.facts.code import PathRead
@@ -13,6 +12,7 @@ from reproof.model.finding import Edit, Hit
 from reproof.model.patterns import regex
 from reproof.model.text import Span
 from reproof.model.tree import Tree
+from reproof.model.tuples import NamedTuple
 from reproof.project import outputs
 from reproof.project.asides import is_beside_a_library, is_sample, is_shelved
 from reproof.project.imports import imports_naming

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from reproof.model.tuples import NamedTuple
 
 Place = tuple[str, int]
 
