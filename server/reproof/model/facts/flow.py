@@ -1,7 +1,8 @@
 """A Python file reduced to what moves values: names, calls, branches and loops.
 
 Comments, docstrings, long strings and most numbers' meaning are gone. An operation is a plain tuple led by its name;
-`readers/flow/expressions.py` and `statements.py` list them. A site is a range of bytes packed into one integer.
+`readers/flow/expressions.py` and `statements.py` list them. A site is a range of bytes packed into one integer. One
+that is negative is counted from the `base` of its statement.
 """
 
 from bisect import bisect_left, bisect_right

@@ -222,7 +222,7 @@ def _named_tuple(call: Call, entry: Entry) -> Value:
 
 def _field(call: Call, entry: Entry) -> Value:
     if factory := call.keywords.get("default_factory") or call.keywords.get("factory"):
-        default = Value("factory", target=(call.frame, call.site, factory))
+        default = Value("factory", target=(call.frame, call.place[1], factory))
     else:
         default = call.argument(0, "default") or Value()
     is_unshown = "repr" in call.keywords and call.keywords["repr"].truth is False

@@ -211,9 +211,11 @@ class Frame:
         self.is_selecting = False
         """Whether a comparison has picked one turn of a loop, so that the order of the turns does not matter."""
         self.selected: set[str] = set()
+        self.base: Site = parent.base if parent else 0
+        """What a negative site in the current statement is counted from."""
 
     def place(self, site: Site) -> Place:
-        return self.unit.path, site
+        return self.unit.path, site + self.base if site < 0 else site
 
     def originate(
         self, site: Site, kind: str, source: str, cause: str, mode: str = VALUE, generator: str = ""
@@ -255,7 +257,7 @@ class Call:
 
     @property
     def place(self) -> Place:
-        return self.frame.unit.path, self.site
+        return self.frame.place(self.site)
 
     @property
     def first(self) -> Value:

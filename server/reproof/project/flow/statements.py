@@ -89,11 +89,12 @@ def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
 
 
 def _do(frame: Frame, statement: Operation) -> Ending:
+    frame.base = statement[2] or frame.base
     return "raise" if expressions.evaluate(frame, statement[1]).type == "exit" else None
 
 
 def _assign(frame: Frame, statement: Operation) -> None:
-    _, targets, value, site = statement
+    _, targets, value, site, frame.base = statement
     result = expressions.evaluate(frame, value)
     for target in targets:
         if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
@@ -102,7 +103,7 @@ def _assign(frame: Frame, statement: Operation) -> None:
 
 
 def _update(frame: Frame, statement: Operation) -> None:
-    _, target, operator, operand, site = statement
+    _, target, operator, operand, site, frame.base = statement
     old = expressions.evaluate(frame, target)
     new = operators.accumulate(frame, operator, old, expressions.evaluate(frame, operand), site)
     if new is not old:

@@ -14,7 +14,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import accumulate
 from keyword import iskeyword
 from sys import intern
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -48,7 +47,11 @@ _LONGEST_CHAIN = 200
 
 
 def parts_of(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra or child.is_error]
+    parts = node.named_children
+    for part in parts:
+        if part.is_extra:
+            return [each for each in parts if not each.is_extra or each.is_error]
+    return parts
 
 
 def first_part(node: Node) -> Node | None:
@@ -76,24 +79,26 @@ def _name(written: str) -> Operation:
 @lru_cache(maxsize=1 << 12)
 def _chain(written: str) -> tuple[Operation, tuple[str, ...], tuple[tuple[str, int], ...]] | None:
     """For `a.b.c`: the first name, all its words, and each attribute with the length of the chain up to its end."""
-    first, *rest = names = written.split(".")
-    if not (written.isascii() and all(map(str.isidentifier, names))) or iskeyword(first):
+    before, dot, last = written.rpartition(".")
+    if not (last.isidentifier() and last.isascii()):
         return None
-    ends = accumulate((len(name) + 1 for name in rest), initial=len(first))
-    words = intern(first), *(intern("." + name) for name in rest)
-    return _name(first), words, tuple(zip(map(intern, rest), [*ends][1:], strict=True))
+    if not dot:
+        return None if iskeyword(last) else (_name(last), (intern(last),), ())
+    chain = _chain(before)
+    return chain and (chain[0], (*chain[1], intern("." + last)), (*chain[2], (intern(last), len(written))))
 
 
 class Expressions:
     def __init__(self, path: str, *, is_notebook: bool) -> None:
         self.path = path
         self.cell_spans: list[Span] = []
-        self.words: set[str] = set()
-        self.calls: set[str] = set()
+        self.words: list[str] = []
+        self.calls: list[str] = []
         self.assigned: list[str] = []
         self.has_yield = False
         self._is_notebook = is_notebook
         self._borrowed_site: Site | None = None
+        self._base = 0
         self.begin(Text(path, ""))
 
     def begin(self, text: Text) -> None:
@@ -108,7 +113,7 @@ class Expressions:
 
     def site(self, node: Node) -> Site:
         if self._has_byte_sites:
-            return node.start_byte << SITE_BITS | node.end_byte
+            return (node.start_byte << SITE_BITS) + node.end_byte - self._base
         if self._borrowed_site is not None:
             return self._borrowed_site
         self.cell_spans.append(python.span_of(self.text, node))
@@ -120,7 +125,7 @@ class Expressions:
         kind = node.type
         if kind == "identifier":
             operation = _name(self._bytes[node.start_byte : node.end_byte])
-            self.words.add(operation[1])
+            self.words.append(operation[1])
             return operation
         if reduce := self._BY_TYPE.get(kind):
             return reduce(self, node)
@@ -181,7 +186,7 @@ class Expressions:
                 return "format", tuple(self.field(part, "expression") for part in fields), self.site(node)
         operation = _short_string(written) if len(written) < 32 else _TEXT
         if operation[1] == "PYTHONHASHSEED":
-            self.words.add(operation[1])
+            self.words.append(operation[1])
         return operation
 
     def _strings(self, node: Node) -> Operation:
@@ -191,15 +196,17 @@ class Expressions:
     def _attribute(self, node: Node) -> Operation:
         start, end = node.byte_range
         # A chain of plain names is read from the text, which is several times faster than from its nodes.
-        if self._has_byte_sites and end - start < _LONGEST_CHAIN and (chain := _chain(self._bytes[start:end])):
+        written = self._bytes[start:end] if self._has_byte_sites and end - start < _LONGEST_CHAIN else "("
+        if "(" not in written and (chain := _chain(written)):
             operation, words, steps = chain
-            self.words.update(words)
+            self.words += words
+            site = (start << SITE_BITS) + start - self._base
             for name, length in steps:
-                operation = "attribute", operation, name, start << SITE_BITS | start + length
+                operation = "attribute", operation, name, site + length
             return operation
         children = node.children
         name = self.source(children[-1])
-        self.words.add(intern("." + name))
+        self.words.append(intern("." + name))
         return "attribute", self.expression(children[0]), intern(name), self.site(node)
 
     def _subscript(self, node: Node) -> Operation:
@@ -221,13 +228,13 @@ class Expressions:
         nodes = [listed] if listed.type != "argument_list" else parts_of(listed) if listed.child_count > 2 else []
         called = ""
         if callee[0] == "name":
-            self.calls.add(called := callee[1])
+            self.calls.append(called := callee[1])
             if called in ("eval", "exec") and nodes and (code := self._literal_code(nodes[0], node)):
                 return code
         elif callee[0] == "attribute":
-            self.calls.add(called := callee[2])
+            self.calls.append(called := callee[2])
             if called == "seed" and callee[1][0] in ("name", "attribute"):
-                self.words.add("seed " + callee[1][1 if callee[1][0] == "name" else 2])
+                self.words.append("seed " + callee[1][1 if callee[1][0] == "name" else 2])
         arguments, keywords = [], []
         for child in nodes:
             kind = child.type
@@ -242,9 +249,9 @@ class Expressions:
             fields = tuple(("constant", name) for name in _NAMES.findall(self.source(nodes[1])))
             arguments[1] = "display", "tuple", fields, self.site(node)
         elif called == "getattr" and callee[0] == "name" and len(arguments) > 1 and _is_name(arguments[1]):
-            self.words.add("." + arguments[1][1])
+            self.words.append("." + arguments[1][1])
         elif called in ("__import__", "import_module") and arguments and _is_name(arguments[0]):
-            self.words.update(arguments[0][1].split("."))
+            self.words += arguments[0][1].split(".")
         return "call", callee, tuple(arguments), tuple(keywords), self.site(node)
 
     def _literal_code(self, literal: Node, call: Node) -> Operation | None:
@@ -274,7 +281,7 @@ class Expressions:
         operator = children[1] if len(children) == 3 else node.child_by_field_name("operator")
         left, right = self.expression(children[0]), self.expression(children[-1])
         if _is_view(left) or _is_view(right):
-            self.words.add("set")
+            self.words.append("set")
         return "binary", intern(operator.type if operator else ""), left, right, self.site(node)
 
     def _unary(self, node: Node) -> Operation:
@@ -290,11 +297,11 @@ class Expressions:
         return "logic", bool(operator and operator.type == "and"), self.field(node, "left"), self.field(node, "right")
 
     def _compare(self, node: Node) -> Operation:
-        had_set = "set" in self.words
+        first = len(self.words)
         operands = list(map(self.expression, parts_of(node)))
-        if not had_set:
+        if "set" in self.words[first:]:
             # A set that is only compared or searched has no order to show.
-            self.words.discard("set")
+            self.words[first:] = [word for word in self.words[first:] if word != "set"]
         operator = node.child_by_field_name("operators")
         if len(operands) != 2 or operator is None:
             return "compare", "<", ("blend", tuple(operands)), UNKNOWN
@@ -307,7 +314,7 @@ class Expressions:
     def _display(self, node: Node) -> Operation:
         kind, items = _COLLECTIONS[node.type], tuple(map(self.expression, parts_of(node)))
         if kind == "set":
-            self.words.add("set")
+            self.words.append("set")
         if len(items) > _LONGEST_DISPLAY:
             items = _without_repeats(items)
         return "display", kind, items, self.site(node)
@@ -326,7 +333,7 @@ class Expressions:
         kind, site = _COMPREHENSIONS[node.type], self.site(node)
         element, *clauses = parts_of(node)
         item = ("display", "tuple", self._pair(element), site) if element.type == "pair" else self.expression(element)
-        block: Block = (("do", ("yield", item, site)),)
+        block: Block = (("do", ("yield", item, site), 0),)
         for clause in reversed(clauses):
             if clause.type == "for_in_clause":
                 over = clause.child_by_field_name("right") or clause
@@ -335,7 +342,7 @@ class Expressions:
             else:
                 block = (("if", self._inner(clause), block, ()),)
         if kind == "set":
-            self.words.add("set")
+            self.words.append("set")
         return "collect", kind, block, site
 
     def _yield(self, node: Node) -> Operation:

@@ -1,22 +1,24 @@
 """Statements as operations.
 
-("do", value)                  ("assign", targets, value, site)        ("update", target, operator, value, site)
+("do", value, base)            ("assign", targets, value, site, base)  ("update", target, operator, value, site, base)
 ("if", test, yes, no)          ("for", target, over, block, otherwise, assigned, site)
 ("while", test, block, otherwise, assigned)                            ("try", block, handlers, last)
 ("with", entered, block)       ("return", value, site)                 ("leave", "break" | "continue" | "raise")
 ("import", name, module, member)                                       ("outer", "global" | "nonlocal", names)
 ("define", Function)           ("class", Class)                        ("delete", target)
+
+Where `base` is not 0, the statement's sites are counted back from its end. Statements that are written alike, in any
+file, then share all but that number, and are reduced once.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from sys import intern
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from reproof.model.facts.flow import Block, Class, Function, Operation, Parameter, Unit
+from reproof.model.facts.flow import SITE_BITS, Block, Class, Function, Operation, Parameter, Unit
 from reproof.model.text import Text
 from reproof.readers.flow.expressions import NONE, UNKNOWN, Expressions, first_part, parts_of
 from reproof.syntax import python
@@ -30,6 +32,11 @@ _MAIN_GUARDS = (
 )
 _ALL = ("name", "__all__")
 _ACCUMULATING = ("+", "-", "*", "|", "&", "^")
+_MOST_KNOWN = 1 << 13
+_LONGEST_KNOWN = 1000
+
+# By the text of a statement: its operations without their base, and the words, calls and assigned names in it.
+_known: dict[str, tuple[list[Operation], list[str], list[str], list[str]]] = {}
 
 
 class Statements(Expressions):
@@ -46,9 +53,11 @@ class Statements(Expressions):
         self._owner = ""
         self._is_nested = False
         self._imported: set[str] = set()
+        self._is_sound = False
 
     def top_level(self, text: Text, root: Node) -> Block:
         self.begin(text)
+        self._is_sound = not root.has_error
         if root.has_error:
             self._note_flaw("it does not parse", _first_error(root))
         return self.block(root)
@@ -63,24 +72,47 @@ class Statements(Expressions):
             kind = child.type
             if kind == "expression_statement":
                 self.size += 1
-                operations += filter(None, map(self._simple, child.named_children))
+                self._add_simple(child, operations)
             elif reduce := self._STATEMENTS.get(kind):
                 self.size += 1
                 operations += reduce(self, child)
         return tuple(operations)
 
     def close_unit(self, owner: str, name: str, local: Iterable[str] = ()) -> Unit:
-        words = self.words.difference(set(local) - self.rebound - self._imported)
+        words = set(self.words) - (set(local) - self.rebound - self._imported)
         return Unit(self.path, owner, name, frozenset(words), frozenset(self.calls))
 
-    @contextmanager
-    def _unit(self) -> Iterator[None]:
-        """Gather words apart from those of the code around, unless that code is a function."""
-        outer = self.words, self.calls, self.assigned
-        if not self._is_nested:
-            self.words, self.calls, self.assigned = set(), set(), []
-        yield
-        self.words, self.calls, self.assigned = outer
+    def _add_simple(self, node: Node, block: list[Operation]) -> None:
+        start, end = node.byte_range
+        is_shared = self._has_byte_sites and self._is_sound and end - start < _LONGEST_KNOWN
+        written, base = self._bytes[start:end] if is_shared else "", (end << SITE_BITS) + end
+        if known := _known.get(written):
+            operations, words, calls, assigned = known
+            self.words += words
+            self.calls += calls
+            self.assigned += assigned
+        elif is_shared and _stands_alone(written):
+            operations = self._learn(node, written, base)
+        else:
+            operations, base = [*filter(None, map(self._simple, node.named_children))], 0
+        for operation in operations:
+            block.append((*operation, base))
+            if not self._is_nested and operation[0] == "assign":
+                self._note_rename(operation[1][0], operation[2])
+
+    def _learn(self, node: Node, written: str, base: int) -> list[Operation]:
+        words, calls, assigned = len(self.words), len(self.calls), len(self.assigned)
+        self._base = base
+        operations = [*filter(None, map(self._simple, node.named_children))]
+        self._base = 0
+        if len(_known) >= _MOST_KNOWN:
+            _known.clear()
+        _known[written] = operations, self.words[words:], self.calls[calls:], self.assigned[assigned:]
+        return operations
+
+    def _note_rename(self, target: Operation, value: Operation) -> None:
+        if target[0] == "name" and value[0] in ("name", "attribute"):
+            self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
 
     def _note_flaw(self, flaw: str, node: Node) -> None:
         self.flaw = self.flaw or f"{flaw} (line {python.span_of(self.text, node).line})"
@@ -114,8 +146,6 @@ class Statements(Expressions):
         if target[0] == "name":
             if target == _ALL:
                 self._note_exports(right)
-            if value[0] in ("name", "attribute") and not self._is_nested:
-                self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
             if len(targets) == 1 and (update := _as_update(target, value)):
                 return "update", target, *update, self.site(node)
         return "assign", tuple(targets), value, self.site(node)
@@ -184,7 +214,7 @@ class Statements(Expressions):
         yield "leave", intern(node.type.removesuffix("_statement"))
 
     def _assert(self, node: Node) -> Iterator[Operation]:
-        yield "do", self.expression(first_part(node))
+        yield "do", self.expression(first_part(node)), 0
 
     def _delete(self, node: Node) -> Iterator[Operation]:
         yield "delete", self.expression(first_part(node))
@@ -213,8 +243,8 @@ class Statements(Expressions):
         if member not in ("", "*"):
             self.imports.append(module + member if module.endswith(".") else f"{module}.{member}")
         names = _import_words(module, member)
-        self.words |= names
-        self.calls |= names
+        self.words += names
+        self.calls += names
         self._imported.add(bound)
         return "import", intern(bound), intern(module), intern(member)
 
@@ -222,20 +252,23 @@ class Statements(Expressions):
         self._note_flaw("it is Python 2", node)
         parts = parts_of(node)
         if node.type == "print_statement" and not any(part.type == "chevron" for part in parts):
-            yield "do", ("call", ("name", "print"), tuple(map(self.expression, parts)), (), self.site(node))
+            yield "do", ("call", ("name", "print"), tuple(map(self.expression, parts)), (), self.site(node)), 0
 
     def _definition(self, node: Node) -> Iterator[Operation]:
         definition = node.child_by_field_name("definition") or node
         name_node = definition.child_by_field_name("name")
         if name_node is None:
             return
-        with self._unit():
-            decorators = () if definition is node else tuple(map(self._inner, parts_of(node)[:-1]))
-            if definition.type == "class_definition":
-                operation: Operation = "class", self._class(definition, name_node, decorators)
-            else:
-                operation = "define", self._function(definition, name_node, decorators)
-        yield operation
+        outer = self.words, self.calls, self.assigned
+        if not self._is_nested:
+            # Its words are gathered apart from those of the code around, unless that code is a function.
+            self.words, self.calls, self.assigned = [], [], []
+        decorators = () if definition is node else tuple(map(self._inner, parts_of(node)[:-1]))
+        if definition.type == "class_definition":
+            yield "class", self._class(definition, name_node, decorators)
+        else:
+            yield "define", self._function(definition, name_node, decorators)
+        self.words, self.calls, self.assigned = outer
 
     def _function(self, node: Node, name_node: Node, decorators: Block) -> Function:
         name = intern(self.source(name_node))
@@ -296,9 +329,15 @@ class Statements(Expressions):
 
 
 @lru_cache(maxsize=1 << 10)
-def _import_words(module: str, member: str) -> frozenset[str]:
+def _import_words(module: str, member: str) -> list[str]:
     """The marker keeps an import of a function apart from a use of it."""
-    return frozenset(intern("import " + name) for name in (*module.split("."), member) if name)
+    return [intern("import " + name) for name in (*module.split("."), member) if name]
+
+
+def _stands_alone(written: str) -> bool:
+    """Whether a statement surely defines no code to be run later, and says nothing about its function or module."""
+    defines = "lambda" in written or "eval" in written or "exec" in written
+    return not (defines or "yield" in written or "__all__" in written)
 
 
 def _as_update(target: Operation, value: Operation) -> tuple[str, Operation] | None:
