@@ -55,6 +55,8 @@ class Span(NamedTuple):
 # Where a piece of an excerpt starts, and the start and end of what it stands for in the parent.
 Piece = tuple[int, int, int]
 
+_LARGE = 200_000
+
 
 class Text:
     def __init__(self, path: str, text: str) -> None:
@@ -69,6 +71,10 @@ class Text:
         if start <= end <= len(self.text) and self.text.find("\n", start, end) < 0:
             return tuple.__new__(Span, (self.path, line, column, line, column + end - start, None))
         return Span(self.path, line, column, *self.position(end))
+
+    def in_file(self, start: int, end: int) -> tuple[Text, int, int]:
+        """The text whose lines are the file's, and the range in it that spells a range of this text."""
+        return self, start, end
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column within this text."""
@@ -89,6 +95,9 @@ class Text:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        if len(self.text) > _LARGE:
+            # Splitting is faster by the line, but would copy every image in a notebook.
+            return [0, *map(re.Match.end, re.finditer("\n", self.text))]
         return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
 
     @cached_property
@@ -150,12 +159,17 @@ class Excerpt(Text):
         self._pieces = pieces
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
-        end = len(self.text) if end is None else end
+        return self.parent.span(*self._range_in_parent(start, len(self.text) if end is None else end))
+
+    def in_file(self, start: int, end: int) -> tuple[Text, int, int]:
+        return self.parent.in_file(*self._range_in_parent(start, end))
+
+    def _range_in_parent(self, start: int, end: int) -> tuple[int, int]:
         own, first, last, is_verbatim = self._piece_at(start)
         if is_verbatim and start < end <= own + last - first:
-            return self.parent.span(first + start - own, first + end - own)
+            return first + start - own, first + end - own
         first = self._in_parent(start)[0]
-        return self.parent.span(first, max(first, self._in_parent(end - 1)[1]) if end > start else first)
+        return first, max(first, self._in_parent(end - 1)[1]) if end > start else first
 
     def _piece_at(self, offset: int) -> tuple[int, int, int, bool]:
         """A piece, and whether it is as long as what it stands for."""

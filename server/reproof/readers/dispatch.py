@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
+from types import ModuleType
 
 from reproof.model import limits, paths
 from reproof.model.errors import UnreadableError, cause_of
@@ -105,16 +106,21 @@ def _facts(source: Source, reader: str) -> tuple[Fact, ...]:
     path = source.path
     names = readers_for(path) if reader == DEFAULT else (reader,)
     # A file that only an include reaches has no other reading to find its comments.
-    if "reproof:" in source.text and (reader == DEFAULT or not readers_for(path)):
+    if (reader == DEFAULT or not readers_for(path)) and "reproof:" in source.text:
         names = (*names, "suppressions")
     facts: list[Fact] = []
     failures: dict[Fact, None] = {}
     for name in names:
         try:
-            facts.extend(import_module(f"reproof.readers.{name}").read(source))
+            facts.extend(_module(name).read(source))
         except Exception as error:
             failures |= dict.fromkeys(_failure(path, name, error))
     return (*facts, *failures)
+
+
+@cache
+def _module(reader: str) -> ModuleType:
+    return import_module(f"reproof.readers.{reader}")
 
 
 def _failure(path: str, reader: str, error: Exception) -> Iterator[Fact]:

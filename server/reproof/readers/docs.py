@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from reproof.model import paths
 from reproof.model.facts.commands import Title
@@ -30,7 +32,7 @@ def read(source: Source) -> Iterator[Fact]:
         return
     blocks = document.blocks(source)
     title = next((block.text.text.strip() for block in blocks[:5] if block.kind == "heading"), "")
-    blocks = [block for block in _below(title, blocks) if not wording.is_history_section(block.headings)]
+    blocks = list(_current(title, blocks))
     if is_readme:
         repositories = dict.fromkeys(found[1] or found[2] for found in _OWN_LINK.finditer(source.text))
         yield Title(source.span(0, 0), title[:200], tuple(repositories))
@@ -40,7 +42,9 @@ def read(source: Source) -> Iterator[Fact]:
         yield from read_commands(source, blocks)
 
 
-def _below(title: str, blocks: list[Block]) -> Iterator[Block]:
-    """The blocks without the title among their headings: it names the project, and says nothing about a section."""
-    for block in blocks:
-        yield block._replace(headings=block.headings[1:]) if block.headings[:1] == (title,) else block
+def _current(title: str, blocks: list[Block]) -> Iterator[Block]:
+    """The blocks that are no history, without the title among their headings: it says nothing about a section."""
+    for headings, section in groupby(blocks, attrgetter("headings")):
+        below = headings[1:] if headings[:1] == (title,) else headings
+        if not wording.is_history_section(below):
+            yield from (Block(kind, text, below, language, literals) for kind, text, _, language, literals in section)

@@ -66,6 +66,8 @@ def _may_hold_command(block: Block) -> bool:
 
 def _is_inline_command(text: str, start: int, end: int) -> bool:
     start += 2 * text.startswith("$ ", start)
+    if text.find(" ", start, end) < 0 and not text.startswith((".", "(."), start):
+        return False
     return bool(_COMMAND.match(text, start, end) and not _MENTION.fullmatch(text, start, end))
 
 
@@ -84,13 +86,13 @@ class _Page:
         self.session.provided.update(wording.linked_downloads(source.text))
         self.lead = ""
         """The prose that comes last before a command."""
-        self.lead_links_away = False
+        self.lead_markup = ""
         self.shows_code = False
         self.names_listed = frozenset[str]()
         self.folders_named: tuple[str, ...] = ()
 
     def start_section(self, heading: Block) -> None:
-        self.lead, self.lead_links_away = heading.text.text.strip(), False
+        self.lead, self.lead_markup = heading.text.text.strip(), ""
         if self.is_readme:
             self.shows_code = False
             self.session.disk.move(self.session.disk.homes)
@@ -102,25 +104,26 @@ class _Page:
 
     def read_prose(self, block: Block) -> None:
         text, markup = block.text.text, self.markup_of(block)
-        self.lead, self.lead_links_away = text, wording.links_to_repository(markup)
-        literals = {text[start:end].strip("/") for start, end in block.literals}
+        self.lead, self.lead_markup = text, markup
         self.session.provided.update(
-            wording.left_to_the_reader(text, literals), wording.scripts_to_download(text, markup)
+            wording.left_to_the_reader(text, block.literals), wording.scripts_to_download(text, markup)
         )
-        if folders := (*wording.folders_named(text), *wording.folders_linked(markup)):
+        if folders := wording.folders_named(text) + wording.folders_linked(markup):
             self.name_folders(folders)
         if wording.unpacks(text):
             self.session.follows = "unpacking"
         for start, end in block.literals:
-            before, after = text[max(start - 80, 0) : start], text[end : end + 80]
-            if _is_inline_command(text, start, end) and not wording.warns_off(before, after):
-                self.run(block, block.text.excerpt(start, end))
+            if _is_inline_command(text, start, end):
+                before, after = text[max(start - 80, 0) : start], text[end : end + 80]
+                if not wording.warns_off(before, after):
+                    self.run(block, block.text.excerpt(start, end))
 
     def markup_of(self, block: Block) -> str:
         """The lines of a block as they are written, with the addresses of its links."""
-        at = block.text.span()
-        start = self.source.offset(at.line)
-        return self.source.text[start : min(self.source.offset(at.end_line + 1), start + _LONGEST_MARKUP)]
+        page, start, end = block.text.in_file(0, len(block.text.text))
+        start = page.text.rfind("\n", 0, start) + 1
+        limit = start + _LONGEST_MARKUP
+        return page.text[start : page.text.find("\n", end, limit) + 1 or limit]
 
     def read_code(self, block: Block) -> None:
         code, is_shell = block.text.text, _SHELL.fullmatch(block.language)
@@ -147,10 +150,10 @@ class _Page:
         session.pythons.clear()
 
     def setting_of(self, block: Block, commands: str) -> shell.Setting:
-        lead = self.lead
+        lead, links_away = self.lead, wording.links_to_repository(self.lead_markup)
         # A command that clones says for itself where it goes on.
         is_after_link = block.kind == "code" or wording.says_to_clone(lead)
-        is_elsewhere = self.lead_links_away and is_after_link and "git clone" not in commands
+        is_elsewhere = links_away and is_after_link and "git clone" not in commands
         # A manual's tables list what could be run, each row for another case.
         is_elsewhere |= block.kind == "cell" and not self.is_readme
         is_in_passing = block.is_prose and not block.headings and "install" not in lead.replace(commands, "").lower()
@@ -158,10 +161,10 @@ class _Page:
         return shell.Setting(
             language=block.language,
             is_about_installing=is_about_installing and not (is_in_passing and len(lead) > len(commands) + 80),
-            is_optional=wording.offers_option(lead) or wording.installs_feature(commands),
+            is_optional=is_about_installing and (wording.offers_option(lead) or wording.installs_feature(commands)),
             may_be_example=is_elsewhere or any(map(wording.is_about_the_readers_project, (lead, *block.headings[-1:]))),
             shows_code=self.shows_code,
-            clones_this_repository=wording.names_this_repository(lead) and not self.lead_links_away,
+            clones_this_repository=wording.names_this_repository(lead) and not links_away,
             folders_named=self.folders_named,
             names_listed=self.names_listed,
         )

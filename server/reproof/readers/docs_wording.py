@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from reproof.model import paths
@@ -57,7 +57,10 @@ _LEFT_TO_READER = regex(
     rf"|\b(?:sav|past|put|cop[yi]|writ|stor|renam|plac|download)\w* (?:\S+ ){{0,8}}?(?:as|to|in|into) {_FILLER}*{_NAME}"
 )
 # Prose in lower case must have this for the pattern above to match, and this is many times faster.
-_MAY_LEAVE = regex(r"creat|writ|mak|generat|produc|download|add |your |named |called |sav|past|put|cop|stor|renam|plac")
+_MAY_LEAVE = regex(
+    r"\b(?:creat|writ|mak|generat|produc|download|add |your |named |called |sav|past|put|cop[yi]|stor|renam|plac)"
+)
+_DOTTED = regex(r"\.-*\w")
 _FILE_NAME = regex(r"[\w-]+\.[a-z]{1,5}\b")
 _HEADER = regex(r"# ?(?:[\w.-]+/)*([\w.-]+\.[a-z]{1,5})\n")
 _FOLDER = regex(
@@ -65,7 +68,11 @@ _FOLDER = regex(
     rf"|(?:directory|folder) {_NAME}|\b(?:[Ii]n|[Ff]rom) (?:the )?([\w.-]+/[\w./-]*)"
     rf"|\b(?:[Ii]nside|[Uu]nder|[Ww]ithin|(?i:go|navigate|change|move|switch|cd) (?:in)?to) (?:the )?{_NAME}"
 )
-_MAY_NAME_FOLDER = regex(r"dir|folder|/|inside |under |within |go (?:in)?to |(?:ate|nge|ove|tch|cd) (?:in)?to ")
+# The same for this one. It starts with plain text, which is many times faster to search for than a choice.
+_MAY_NAME_FOLDER = regex(
+    r" (?:(?:sub-?)?(?:dir|folder)|(?<=directory )|(?<=folder )|(?<=inside )|(?<=under )|(?<=within )"
+    r"|(?:(?<=in )|(?<=from ))(?:the )?[\w.-]++/|(?:in)?to (?:(?<=go to )|(?<=cd to )|(?<=[eh] to )|(?<=into )))"
+)
 _DOWNLOAD = regex(r"://[^\s)>\"']{0,500}+(?<=\.(?:py|sh))")
 _REPOSITORY_LINK = regex(r"github\.com/[\w.-]+/[\w.-]+/?(?:[#)>]|$)")
 _FILE_LINK = regex(r"/(?:blob|tree)/[\w.-]+/([\w./-]+)")
@@ -128,12 +135,14 @@ def unpacks(prose: str) -> bool:
     return any(map(prose.lower().__contains__, _UNPACKING_STEMS)) and _UNPACKING.search(prose) is not None
 
 
-def left_to_the_reader(prose: str, literals: Collection[str]) -> Iterator[str]:
-    """The files and folders that prose tells the reader to make or fetch."""
-    for found in _LEFT_TO_READER.finditer(prose) if _MAY_LEAVE.search(prose.lower()) else ():
+def left_to_the_reader(prose: str, literals: Sequence[tuple[int, int]]) -> Iterator[str]:
+    """The files and folders that prose tells the reader to make or fetch. `literals` are the ranges of its code."""
+    may_name = literals or "/" in prose or "folder" in prose or "director" in prose or _DOTTED.search(prose)
+    for found in _LEFT_TO_READER.finditer(prose) if may_name and _MAY_LEAVE.search(prose.lower()) else ():
         name = found[found.lastindex or 0]
         is_called_folder = re.search("folder|director", prose[found.start() : found.end() + 10])
-        if "." in name or "/" in name or name in literals or is_called_folder:
+        is_literal = any(name == prose[start:end].strip("/") for start, end in literals)
+        if "." in name or "/" in name or is_literal or is_called_folder:
             yield paths.name_of(name)
 
 
@@ -151,9 +160,8 @@ def links_to_repository(markup: str) -> bool:
     return _REPOSITORY_LINK.search(markup) is not None
 
 
-def folders_linked(markup: str) -> Iterator[str]:
-    for path in _FILE_LINK.findall(markup) if "/blob/" in markup or "/tree/" in markup else ():
-        yield paths.folder_of(path) if "." in paths.name_of(path) else path
+def folders_linked(markup: str) -> list[str]:
+    return [paths.folder_of(path) if "." in paths.name_of(path) else path for path in _FILE_LINK.findall(markup)]
 
 
 def names_of_listing(lead: str, code: str) -> list[str]:
@@ -167,6 +175,7 @@ def name_in_header(code: str) -> list[str]:
     return [found[1]] if (found := _HEADER.match(code)) else []
 
 
-def folders_named(prose: str) -> Iterator[str]:
-    for found in _FOLDER.finditer(prose) if _MAY_NAME_FOLDER.search(prose.lower()) else ():
-        yield found[found.lastindex or 0]
+def folders_named(prose: str) -> list[str]:
+    if not _MAY_NAME_FOLDER.search(prose.lower()):
+        return []
+    return [found[found.lastindex or 0] for found in _FOLDER.finditer(prose)]

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from reproof.model.facts.dependencies import IndexSetting
+from reproof.model.patterns import regex
 from reproof.model.text import Source
+
+# Each starts with plain text, which is many times faster to search for than a choice.
+_VARIABLE = r"_(?:EXTRA_|DEFAULT_)?(?:INDEX(?:_URL)?|FIND_LINKS)\b"
+_SETTINGS = {
+    "PIP_": regex("PIP" + _VARIABLE),
+    "UV_": regex("UV" + _VARIABLE),
+    "config set ": regex(r"config set \w+\.(?:(?:extra-)?index-url|find-links)"),
+}
 
 
 def read(source: Source) -> Iterator[IndexSetting]:
-    variable = r"(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?(?:INDEX(?:_URL)?|FIND_LINKS)\b"
-    if re.search(rf"{variable}|config set \w+\.(?:(?:extra-)?index-url|find-links)", source.text):
+    if any(start in source.text and setting.search(source.text) for start, setting in _SETTINGS.items()):
         yield IndexSetting(source.path)

@@ -107,19 +107,23 @@ _REPRODUCED = regex(
     r"(?:exactly )?(?P<word>reproduced)"
 )
 
+_TERM = r"(?:polic(?:y|ies)|actors?|environments?)\b"
+"""The commonest of the words after which "deterministic" is a term of art."""
+
 # A shape takes milliseconds to compile, so it is tried only on a sentence that has these parts of it.
+_PLAIN_QUALITY = rf"(?:deterministic|reproducible|repeatable|(?:bit|byte).*(?:identical|exact|stable|same))(?! {_TERM})"
 _PARTS = {
-    _PREDICATE: (_QUALITY, rf"\b{_IS} "),
-    _MAKES: (_QUALITY, "makes|keeps"),
-    _OFFER: (_QUALITY, rf"\b{_GIVES} "),
-    _FEATURE: (_QUALITY,),
-    _SELF_PORTRAIT: (_QUALITY, "is an? "),
+    _PREDICATE: (_PLAIN_QUALITY, rf"\b{_IS} "),
+    _MAKES: (_PLAIN_QUALITY, "makes|keeps"),
+    _OFFER: (_PLAIN_QUALITY, rf"\b{_GIVES} "),
+    _FEATURE: (_PLAIN_QUALITY,),
+    _SELF_PORTRAIT: (_PLAIN_QUALITY, "is an? "),
     _NOUN_OFFER: (_NOUN,),
     _NOUN_GUARANTEED: (_NOUN, "guaranteed|sured|built"),
     _NOUN_FEATURE: (_NOUN,),
-    _SAME_OUTPUT: (_SAME,),
+    _SAME_OUTPUT: (_SAME, rf"(?:same|identical) (?:[\w-]+ ){{0,2}}{_OUTPUT}\b"),
     _IS_SAME: (_SAME, rf"\b{_IS} "),
-    _STEADY: ("change|var|differ|stable|consistent", "run|execution|invocation"),
+    _STEADY: (r"(?:change|var|differ|stable|consistent)\w* .*(?:run|execution|invocation)",),
     _FUNCTION_OF_INPUT: ("ly on|pure function",),
     _IDENTICALLY: ("identically",),
     _REPRODUCED: ("reproduced",),
@@ -130,7 +134,7 @@ _HEAD_NOUN = regex(rf"{_SUBJECT.pattern}(?= *$| (?:of|from|in|for|and|it|we|that
 _NAME = regex(r"(?!th(?:is|at|ese|ey)\b|which\b)[\w.-]+ (?:itself )?")
 _CLAUSE_START = regex(r".*(?:[;:,(]| - |\b(?:but|so|and|because|while|whereas|although|though) )\s*")
 _TECHNICAL = regex(
-    r"\b(?:polic(?:y|ies)|automat(?:on|a)|finite|actors?|gradients?|environments?|dynamics|transitions?|turing|"
+    rf"\b(?:{_TERM}|automat(?:on|a)|finite|gradients?|dynamics|transitions?|turing|"
     r"grammars?|chaos|annealing|wallets?|encryption|equations?|trends?|mdps?|games?|rewards?|research|science|"
     r"examples?|bugs?|issues?|crash\w*|failures?|errors?|problems?|test ?cases?|snippets?|papers?|stud(?:y|ies)|"
     r"install\w*|lock ?files?|dependenc\w+(?!-free)|deploy\w*|containers?|set-?ups?|call(?:x+|(?= is)))\b"

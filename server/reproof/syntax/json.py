@@ -54,18 +54,14 @@ class JsonNode(DataNode):
     def offsets(self) -> tuple[int, int]:
         if self._parent:
             return self._parent._places[self._step][1]
-        return self._skip(0), self._end
-
-    @cached_property
-    def _end(self) -> int:
-        return len(self._source.text.rstrip())
+        return self._skip(0), len(self._source.text.rstrip())
 
     @cached_property
     def _places(self) -> dict[str | int, tuple[tuple[int, int], tuple[int, int]]]:
         """The key and value range of each child."""
         raw = self._source.text
         places: dict[str | int, tuple[tuple[int, int], tuple[int, int]]] = {}
-        at = self._skip(self.offsets[0] + 1)
+        at = self._skip((self.offsets[0] if self._parent else self._skip(0)) + 1)
         while raw[at] not in "]}":
             first, end = _DECODER.raw_decode(raw, at)
             key = value = at, end

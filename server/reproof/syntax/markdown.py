@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -159,7 +158,9 @@ def _read_html(text: Text, outline: Outline) -> None:
         elif tag == "br" or found[0] == "\n":
             pieces.add(*found.span(), "\n" if inside == "pre" else " ")
         elif found[0].startswith("&"):
-            pieces.add(*found.span(), html.unescape(found[0]))
+            from html import unescape
+
+            pieces.add(*found.span(), unescape(found[0]))
     pieces.add(position, len(text.text))
     _add_html_block(inside, pieces, outline)
 

@@ -43,10 +43,12 @@ class Skim:
         self._marks = [0]
         self._last_token = 0, 0
         self._deadline = time.process_time() + limits.PARSE_SECONDS
+        # The wall clock is much quicker to read, and never the slower of the two.
+        self._wall_deadline = time.monotonic() + limits.PARSE_SECONDS
 
     def check_time(self) -> None:
         """Each question is linear, but a strange file can give rise to very many."""
-        if time.process_time() > self._deadline:
+        if time.monotonic() > self._wall_deadline and time.process_time() > self._deadline:
             raise UnreadableError(f"reading its code took more than {limits.PARSE_SECONDS:g} s")
 
     def token_at(self, offset: int) -> tuple[int, int] | None:
