@@ -30,7 +30,7 @@ def test_every_pattern_compiles():
 
 
 def deferred_in(value):
-    if isinstance(value, patterns.Deferred):
+    if isinstance(value, patterns.Pattern):
         yield value
     elif isinstance(value, dict | tuple | list):
         members = [each for key, each in value.items() if key != "__builtins__"] if isinstance(value, dict) else value

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from reproof import __version__
 from reproof.model.errors import ReproofError, cause_of, did_you_mean
@@ -35,6 +37,14 @@ CANCELLED = 130
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A formatter is made for each argument, and would import `shutil` to measure the terminal.
+        super().__init__(**options, formatter_class=partial(argparse.HelpFormatter, width=80))
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         raise ReproofError(f"{message} (see '{self.prog} --help')")
 
@@ -65,14 +75,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def program() -> NoReturn:
     """The `reproof` command."""
+    if sys.argv[1:2] not in (["scan"], ["claims"]):
+        sys.exit(main())
+    # These are short and leave nothing open. Freeing their many small values would only keep the user waiting.
+    gc.disable()
     status = main()
-    if sys.argv[1:2] in (["scan"], ["claims"]):
-        # These leave nothing open, and freeing their many small values one by one would only keep the user waiting.
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(status)
-    sys.exit(status)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def _run(argv: list[str]) -> int:

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import argparse
 import gc
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from reproof.cli.progress import progress_line
 from reproof.config import PROFILES, Overrides, raise_problems
-from reproof.engine.result import Report
-from reproof.engine.scanner import Scanner
+from reproof.engine.forks import can_fork, cores
+from reproof.engine.standby import Standby
 from reproof.report.escaping import for_terminal
-from reproof.store.cache import CACHE_MODES
+from reproof.store.state import CACHE_MODES, cache_file
+
+if TYPE_CHECKING:
+    from reproof.engine.result import Report
+    from reproof.engine.scanner import Scanner
 
 
 def add_path(parser: argparse.ArgumentParser) -> None:
@@ -48,9 +56,25 @@ def overrides_of(arguments: argparse.Namespace) -> Overrides:
     return Overrides(select, tuple(given.get("ignore") or ()), given.get("profile"), given.get("baseline"))
 
 
-def scanner_for(arguments: argparse.Namespace) -> Scanner:
+@contextmanager
+def standby_for(arguments: argparse.Namespace) -> Iterator[Standby | None]:
+    """Set another core to work if all of PATH must be read. This gains most before the engine is imported."""
+    is_cold = arguments.cache_mode in ("off", "rebuild") or not os.path.exists(
+        cache_file(os.path.realpath(arguments.path))
+    )
+    with ExitStack() as stack:
+        standby = None
+        if is_cold and cores() > 1 and can_fork():
+            with suppress(OSError):
+                standby = Standby(stack)
+        yield standby
+
+
+def scanner_for(arguments: argparse.Namespace, standby: Standby | None = None) -> Scanner:
     """A scanner for PATH. Raises if the config, a pack or a flag is wrong."""
-    scanner = Scanner(arguments.path, vars(arguments).get("cache_mode", "auto"))
+    from reproof.engine.scanner import Scanner
+
+    scanner = Scanner(arguments.path, vars(arguments).get("cache_mode", "auto"), standby)
     raise_problems(scanner.settings(overrides_of(arguments)).problems)
     return scanner
 
@@ -58,6 +82,7 @@ def scanner_for(arguments: argparse.Namespace) -> Scanner:
 def scan(scanner: Scanner, overrides: Overrides, *, git_status: bool = True) -> Report:
     """Scan with progress on a terminal, and tell the user about anything that befell the run."""
     # A scan makes a great many small values and frees few, so collecting meanwhile only costs time.
+    was_collecting = gc.isenabled()
     gc.disable()
     try:
         with progress_line() as show:
@@ -68,7 +93,8 @@ def scan(scanner: Scanner, overrides: Overrides, *, git_status: bool = True) -> 
             )
     finally:
         gc.freeze()
-        gc.enable()
+        if was_collecting:
+            gc.enable()
     raise_problems(report.settings.problems)
     for notice in report.notices:
         print(f"reproof: {for_terminal(notice)}", file=sys.stderr)

@@ -10,8 +10,6 @@ from typing import Any
 from reproof.model.errors import ReproofError, cause_of
 from reproof.model.tuples import NamedTuple
 from reproof.report.escaping import for_terminal
-from reproof.report.json_text import indented
-from reproof.store import retention
 from reproof.store.state import make_private, project_folder, write_whole
 
 
@@ -40,11 +38,15 @@ def places(arguments: argparse.Namespace, root: str, stem: str = "reprocheck-rep
 
 
 def json_text(document: Any) -> str:
+    from reproof.report.json_text import indented
+
     return indented(document) + "\n"
 
 
 def write(output: Output, text: str) -> bool:
     """False, after a warning, when the state folder cannot take a report. A place that the user chose must."""
+    from reproof.store import retention
+
     data = text.encode("utf-8", "backslashreplace")
     try:
         if output.is_default:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from reproof.cli import options, outputs, running, scan
+from reproof.cli import options, outputs, publishing, running, scan
 from reproof.cli.main import CANCELLED
 from reproof.engine.result import Report
 from reproof.model.errors import ReproofError
@@ -120,7 +120,7 @@ def _earlier_experiments(report: Report, latest: Experiment, *, is_whole: bool) 
 
 def _publish(report: Report, experiment: Experiment, arguments: argparse.Namespace) -> None:
     if arguments.format != "text":
-        scan.publish(report, arguments)
+        publishing.publish(report, arguments)
         return
     document = report_json(report)
     texts = outputs.json_text(document), report_markdown(report, document)

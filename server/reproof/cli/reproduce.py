@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from reproof.cli import options, running, scan
+from reproof.cli import options, publishing, running, scan
 from reproof.cli.main import CANCELLED
 from reproof.engine.outcome import EXIT_CODES, outcome_of
 from reproof.model.errors import ReproofError
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         running.store(root, COMMAND, record)
     report = running.with_result(report, COMMAND, record)
     outcome = outcome_of(report)
-    scan.publish(report, arguments, reproduction_text(result, outcome, verbose=arguments.verbose))
+    publishing.publish(report, arguments, reproduction_text(result, outcome, verbose=arguments.verbose))
     return CANCELLED if result.cancelled else EXIT_CODES[outcome.status]
 
 

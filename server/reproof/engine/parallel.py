@@ -2,89 +2,53 @@
 
 from __future__ import annotations
 
-import hashlib
 import marshal
 import mmap
 import os
-import struct
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
-from reproof.model.errors import UnreadableError
-from reproof.model.facts.common import Fact, Gap
-from reproof.model.tuples import NamedTuple
+from reproof.engine.standby import MOST_TASKS, Standby
+from reproof.engine.tasks import Result, Task, failed, read_one, results_in, take, work
+from reproof.model.facts.common import Gap
 from reproof.project.view import DEFAULT
 from reproof.readers import dispatch
-from reproof.store import codec
-from reproof.workspace.files import read_listed
 
 # Bytes of skimming that repay one more process. A reader that builds a syntax tree does far more work per byte.
 _WORK_PER_PROCESS = 600_000
 _TREE_COST = 12
-_SKIMMERS = frozenset({DEFAULT, "function_constants", "recipes", "manual_downloads", "index_settings"})
+_SEARCHERS = frozenset({"manual_downloads", "index_settings"})
+_SKIMMERS = _SEARCHERS | {DEFAULT, "function_constants", "recipes"}
 _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.
 _START_COST = 400_000
 _TASKS_BETWEEN_LOOKS = 8
+_FEWEST_FOR_STANDBY = 4
 
-_LENGTH = struct.Struct("<I")
-_FREE, _OWN = 0, 1
+_OWN = 1
 # Kinds of file. Neighbours share readers.
 _CODE, _OTHER, _YAML, _SHELL, _DOCS = range(5)
-
-
-class Task(NamedTuple):
-    """One file, and the digest of the bytes that each of its readers last saw, if any."""
-
-    path: str
-    size: int
-    readers: dict[str, bytes | None]
-
-
-class Result(NamedTuple):
-    """`facts` lacks the readers that have seen these bytes. `digest` is None when they could not be read."""
-
-    digest: bytes | None
-    facts: Mapping[str, tuple[Fact, ...]]
-    encoded: Mapping[str, bytes] = {}
-
-
-def digest_of(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
-
-
-def read_one(root: str, task: Task) -> Result:
-    try:
-        data = read_listed(root, task.path, dispatch.size_limit(task.path))
-    except UnreadableError as error:
-        return _failed(task, Gap(task.path, f"not read: {error}"))
-    digest = digest_of(data)
-    readers = [reader for reader, known in task.readers.items() if known != digest]
-    facts = dispatch.read_each(task.path, readers, data) if readers else []
-    return Result(digest, dict(zip(readers, facts, strict=True)))
-
-
-def _failed(task: Task, gap: Gap) -> Result:
-    return Result(None, dict.fromkeys(task.readers, (gap,)))
 
 
 def _cost(task: Task) -> int:
     if all(task.readers.values()):
         return task.size // 20
+    if _SEARCHERS.issuperset(task.readers):
+        return task.size // 4
     return _FILE_COST + task.size * (1 if _SKIMMERS.issuperset(task.readers) else _TREE_COST)
 
 
 def _process_count(tasks: Sequence[Task]) -> int:
-    work = sum(map(_cost, tasks))
+    cost = sum(map(_cost, tasks))
     if can_fork():
         unread = (task for task in tasks if task.readers.get(DEFAULT, b"") is None)
-        work += _START_COST * len(set(map(_is_code, unread)))
-    return min(cores(), len(tasks) // 4, work // (_WORK_PER_PROCESS * (1 if can_fork() else 8)), 64)
+        cost += _START_COST * len(set(map(_is_code, unread)))
+    return min(cores(), len(tasks) // 4, cost // (_WORK_PER_PROCESS * (1 if can_fork() else 8)), 64)
 
 
 class _Child:
@@ -104,14 +68,9 @@ class _Child:
         else:
             self._output.seek(self._offset)
             data = self._output.read()
-        at = 0
-        while (start := at + _LENGTH.size) <= len(data):
-            end = start + _LENGTH.unpack_from(data, at)[0]
-            if end > len(data):
-                break
-            number, digest, encoded = marshal.loads(data[start:end])
-            self._offset, at = self._offset + end - at, end
-            yield number, Result(digest, {reader: codec.decode(facts) for reader, facts in encoded.items()}, encoded)
+        for size, number, result in results_in(data):
+            self._offset += size
+            yield number, result
 
 
 class Batch:
@@ -122,7 +81,9 @@ class Batch:
     waits for another. Two may take one task at the same moment, which does no harm.
     """
 
-    def __init__(self, root: str, tasks: Sequence[Task], stack: ExitStack, urgent: Container[str] = ()) -> None:
+    def __init__(
+        self, root: str, tasks: Sequence[Task], stack: ExitStack, urgent: Container[str], standby: Standby | None
+    ) -> None:
         def rank(task: Task) -> tuple[int, int]:
             kind = -1 if task.path in urgent else _kind_of(task)
             return kind, _cost(task) if kind > _YAML else -_cost(task)
@@ -133,9 +94,15 @@ class Batch:
         self._others = range(len(self._urgent), len(tasks))
         self._left = dict(enumerate(self._tasks))
         count = _process_count(tasks)
-        self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))
         self._children: list[_Child] = []
-        for mark in range(_OWN + 1, _OWN + count):
+        self._takers: mmap.mmap | bytearray
+        if standby and standby.is_free and _FEWEST_FOR_STANDBY <= len(tasks) <= MOST_TASKS:
+            self._takers = standby.takers
+            standby.give(root, _OWN + 1, [(number, self._tasks[number]) for number in self._in_childs_order()])
+            self._children.append(_Child(_OWN + 1, standby.output, standby.poll))
+        else:
+            self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))
+        for mark in range(_OWN + 1 + len(self._children), _OWN + count):
             try:
                 output = stack.enter_context(scratch_file())
                 poll = self._fork(mark, output, stack) if can_fork() else self._spawn(mark, count, output, stack)
@@ -150,24 +117,28 @@ class Batch:
         yield from self._share_in(self._urgent, watched)
         if meanwhile and watched:
             for child in watched:
-                yield from self._new(child.results())
-                while self._undone_by(child, self._urgent):
-                    if child.poll(False) is not None:
-                        yield from self._last_of(child)
-                        break
-                    time.sleep(0.001)
-                    yield from self._new(child.results())
+                yield from self._wait_for(child, self._urgent)
             meanwhile()
         yield from self._share_in(self._others, watched)
         for child in self._children:
-            yield from self._last_of(child)
+            yield from self._wait_for(child, self._in_childs_order()) if watched else self._last_of(child)
         yield from ((task, read_one(self._root, task)) for task in self._left.values())
 
     def _share_in(self, numbers: range, watched: list[_Child]) -> Iterator[tuple[Task, Result]]:
-        for done, number in enumerate(self._take(numbers, _OWN), 1):
+        for done, number in enumerate(take(self._takers, numbers, _OWN), 1):
             yield from self._new([(number, read_one(self._root, self._tasks[number]))])
             for child in watched if done % _TASKS_BETWEEN_LOOKS == 0 else ():
                 yield from self._new(child.results())
+
+    def _wait_for(self, child: _Child, numbers: Iterable[int]) -> Iterator[tuple[Task, Result]]:
+        """Its results, until it has none of these tasks in hand."""
+        yield from self._new(child.results())
+        while numbers := self._undone_by(child, numbers):
+            if child.poll(False) is not None:
+                yield from self._last_of(child)
+                break
+            time.sleep(0.0005)
+            yield from self._new(child.results())
 
     def _last_of(self, child: _Child) -> Iterator[tuple[Task, Result]]:
         """Wait for a child to end. The caller reads what it left undone, except a file that killed it."""
@@ -176,7 +147,7 @@ class Batch:
         undone = self._undone_by(child, self._in_childs_order())
         if status < 0 and undone:
             task = self._left.pop(undone[0])
-            yield task, _failed(task, Gap(task.path, f"the process that read it ended with signal {-status}", "error"))
+            yield task, failed(task, Gap(task.path, f"the process that read it ended with signal {-status}", "error"))
         for number in undone:
             self._takers[number] = _OWN
 
@@ -189,21 +160,15 @@ class Batch:
     def _in_childs_order(self) -> list[int]:
         return [*self._urgent, *reversed(self._others)]
 
-    def _take(self, numbers: Iterable[int], mark: int) -> Iterator[int]:
-        for number in numbers:
-            if self._takers[number] == _FREE:
-                self._takers[number] = mark
-                yield number
-
     def _fork(self, mark: int, output: IO[bytes], stack: ExitStack) -> Callable[[bool], int | None]:
         parent = os.getpid()
-        numbers = self._take(self._in_childs_order(), mark)
+        numbers = take(self._takers, self._in_childs_order(), mark)
         tasks = ((number, self._tasks[number]) for number in numbers)
-        return stack.enter_context(Fork(lambda: _work(self._root, tasks, output, parent))).poll
+        return stack.enter_context(Fork(lambda: work(self._root, tasks, output, parent))).poll
 
     def _spawn(self, mark: int, count: int, output: IO[bytes], stack: ExitStack) -> Callable[[bool], int | None]:
         """A new interpreter shares no memory, so it is given its tasks."""
-        numbers = self._take(self._in_childs_order()[mark - _OWN :: count], mark)
+        numbers = take(self._takers, self._in_childs_order()[mark - _OWN :: count], mark)
         with scratch_file() as request:
             marshal.dump((self._root, [(number, *self._tasks[number]) for number in numbers]), request)
             request.seek(0)
@@ -227,16 +192,6 @@ def _kind_of(task: Task) -> int:
     return _DOCS if "docs" in readers else _SHELL if {"shell_script", "dockerfile"}.intersection(readers) else _OTHER
 
 
-def _work(root: str, tasks: Iterable[tuple[int, Task]], output: IO[bytes], parent: int) -> None:
-    for number, task in tasks:
-        if os.getppid() != parent:
-            return
-        digest, facts, _ = read_one(root, task)
-        record = marshal.dumps((number, digest, {reader: codec.encode(each) for reader, each in facts.items()}))
-        output.write(_LENGTH.pack(len(record)) + record)
-        output.flush()
-
-
 if __name__ == "__main__":
     given_root, given_tasks = marshal.load(sys.stdin.buffer)
-    _work(given_root, ((row[0], Task(*row[1:])) for row in given_tasks), sys.stdout.buffer, os.getppid())
+    work(given_root, ((row[0], Task(*row[1:])) for row in given_tasks), sys.stdout.buffer, os.getppid())

@@ -9,7 +9,9 @@ from itertools import chain
 from typing import IO, Any
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
-from reproof.engine.parallel import Batch, Result, Task, digest_of
+from reproof.engine.parallel import Batch
+from reproof.engine.standby import Standby
+from reproof.engine.tasks import Result, Task, digest_of
 from reproof.model import limits
 from reproof.model.facts.common import Fact, Gap
 from reproof.model.tree import Tree
@@ -40,9 +42,10 @@ def group(facts: Iterable[Fact]) -> Reading:
 
 
 class Readings:
-    def __init__(self, root: str, cache: Cache) -> None:
+    def __init__(self, root: str, cache: Cache, standby: Standby | None = None) -> None:
         self.root = root
         self.cache = cache
+        self._standby = standby
         self.parsed: list[Request] = []
         """What a reader really ran on since `begin`."""
         self._entries: dict[Request, _Entry] = {}
@@ -96,7 +99,7 @@ class Readings:
                 task.readers[request[1]] = entry.digest if entry else None
         settled = {path: if_settled(stamps[path]) for path in tasks}
         with ExitStack() as stack:
-            batch = Batch(self.root, list(tasks.values()), stack, urgent)
+            batch = Batch(self.root, list(tasks.values()), stack, urgent, self._standby)
             for done, (task, result) in enumerate(batch.results(meanwhile), 1):
                 for reader in task.readers:
                     readings[task.path, reader] = self._remember((task.path, reader), settled[task.path], result)

@@ -15,6 +15,7 @@ from reproof.engine.judge import NotReadYetError, in_order, judge, load_rules
 from reproof.engine.readings import Progress, Readings, group
 from reproof.engine.result import Report
 from reproof.engine.settings import Settings, SettingsLoader
+from reproof.engine.standby import Standby
 from reproof.engine.suppress import Suppressor
 from reproof.model import paths
 from reproof.model.errors import ReproofError, cause_of, did_you_mean
@@ -24,7 +25,8 @@ from reproof.model.tree import GitState, Tree
 from reproof.project.view import DEFAULT, Project, Request
 from reproof.readers.dispatch import readers_for
 from reproof.rules.registry import NEEDS, PRESENCE, Need
-from reproof.store.cache import CACHE_MODES, Cache, CacheMode
+from reproof.store.cache import Cache
+from reproof.store.state import CACHE_MODES, CacheMode
 from reproof.workspace import git
 from reproof.workspace.files import is_on_disk
 from reproof.workspace.listing import Lister
@@ -49,11 +51,13 @@ def project_root(path: str | os.PathLike[str]) -> str:
 class Scanner:
     """Scans one project, again and again. Only reading is remembered, so each result equals a scan from scratch."""
 
-    def __init__(self, path: str | os.PathLike[str], cache_mode: CacheMode = "auto") -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], cache_mode: CacheMode = "auto", standby: Standby | None = None
+    ) -> None:
         if cache_mode not in CACHE_MODES:
             raise ReproofError(f"unknown cache mode '{cache_mode}'{did_you_mean(cache_mode, CACHE_MODES)}")
         self.root = project_root(path)
-        self.readings = Readings(self.root, Cache(self.root, cache_mode))
+        self.readings = Readings(self.root, Cache(self.root, cache_mode), standby)
         self._lister = Lister(self.root)
         self._settings = SettingsLoader(self.root)
         self._wanted: tuple[Tree, tuple[str, ...], list[Request], list[Gap]] | None = None

@@ -3,20 +3,44 @@
 from __future__ import annotations
 
 import re
-from typing import AnyStr, cast
+from collections.abc import Iterator
+from typing import Any, AnyStr, cast
+
+_METHODS = ("search", "match", "fullmatch", "finditer", "findall", "sub", "subn", "split", "groups")
 
 
-class Deferred:
+class Pattern:
+    """Once compiled, it has the methods of `re.Pattern` as attributes."""
+
     def __init__(self, source: str | bytes, flags: int) -> None:
         self.pattern = source
         self._flags = flags
 
-    def __getattr__(self, name: str) -> object:
-        value = getattr(re.compile(self.pattern, self._flags), name)
-        setattr(self, name, value)
-        return value
+
+class _Deferred(Pattern):
+    def __getattr__(self, name: str) -> Any:
+        self.compile()
+        return getattr(self, name)
+
+    def compile(self) -> None:
+        compiled = re.compile(self.pattern, self._flags)
+        for name in _METHODS:
+            setattr(self, name, getattr(compiled, name))
+        # A class with `__getattr__` slows every use of an attribute.
+        self.__class__ = Pattern  # type: ignore[assignment]
+
+
+_made: list[_Deferred] = []
 
 
 def regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Stands in for `re.compile` at the top of a module. Call its methods; the functions of `re` do not take it."""
-    return cast("re.Pattern[AnyStr]", Deferred(source, flags))
+    _made.append(_Deferred(source, flags))
+    return cast("re.Pattern[AnyStr]", _made[-1])
+
+
+def compile_ahead() -> Iterator[None]:
+    """Compile the patterns of the modules loaded so far, with a pause after each."""
+    for pattern in _made:
+        _Deferred.compile(pattern)
+        yield

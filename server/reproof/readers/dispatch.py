@@ -56,6 +56,10 @@ _SUFFIXES = frozenset({"lock", "toml", "yml", "yaml", "txt", "in", "pip", "json"
     "sbatch",
 }
 """A name that fits a pattern has one of these, unless it is a Dockerfile's."""
+_USUAL = (
+    *("readers.shell", "readers.docs", "syntax.markdown", "readers.promises", "readers.requirements", "readers.python"),
+    *("readers.constants", "readers.pyproject", "readers.workflow", "readers.config_values", "readers.flow"),
+)
 _PATTERN = regex("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
 
 
@@ -77,6 +81,13 @@ def readers_for(path: str) -> tuple[str, ...]:
     matches = (_PATTERN.fullmatch("/".join([*parts[start:], name])) for start in range(len(parts) + 1))
     numbers = [int(found.lastgroup[1:]) for found in matches if found and found.lastgroup]
     return _BY_PATTERN[min(numbers)][1] if numbers else ()
+
+
+def preload() -> Iterator[None]:
+    """Import the readers and parsers that most projects need, with a pause after each."""
+    for module in _USUAL:
+        import_module(f"reproof.{module}")
+        yield
 
 
 def size_limit(path: str) -> int:

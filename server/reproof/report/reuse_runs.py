@@ -15,8 +15,8 @@ from reproof.model.errors import cause_of
 from reproof.report.reuse import canonical_json, diagnostic_json, reuse_json
 from reproof.reuse.fingerprints import digest_of
 from reproof.store import retention
-from reproof.store.cache import DIAGNOSTICS, CacheMode
-from reproof.store.state import make_private, project_folder, write_whole
+from reproof.store.cache import DIAGNOSTICS
+from reproof.store.state import CacheMode, make_private, project_folder, write_whole
 
 PathLike = str | os.PathLike[str]
 

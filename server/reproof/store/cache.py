@@ -8,17 +8,12 @@ import time
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from typing import Literal
 
 from reproof.model.errors import cause_of
 from reproof.model.tuples import NamedTuple
 from reproof.store import codec, retention
-from reproof.store.state import make_private, project_folder
+from reproof.store.state import CacheMode, cache_file, make_private
 
-CacheMode = Literal["auto", "read-only", "off", "rebuild"]
-
-CACHE_MODES: tuple[CacheMode, ...] = ("auto", "read-only", "off", "rebuild")
-FILE_NAME = "cache.sqlite"
 DIAGNOSTICS = "diagnostics"
 
 _WAIT_SECONDS = 2
@@ -39,7 +34,7 @@ class Cache:
 
     def __init__(self, root: str, mode: CacheMode) -> None:
         self.mode = mode
-        self.path = os.path.join(project_folder(root), FILE_NAME) if mode != "off" else ""
+        self.path = cache_file(root) if mode != "off" else ""
         self.notices: list[str] = []
         self.set_aside: str | None = None
         self._must_empty = mode == "rebuild"

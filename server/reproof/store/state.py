@@ -6,6 +6,12 @@ import hashlib
 import os
 import re
 from contextlib import suppress
+from typing import Literal
+
+CacheMode = Literal["auto", "read-only", "off", "rebuild"]
+
+CACHE_MODES: tuple[CacheMode, ...] = ("auto", "read-only", "off", "rebuild")
+CACHE_FILE = "cache.sqlite"
 
 
 def state_folder() -> str:
@@ -22,6 +28,10 @@ def project_folder(root: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(root)).strip("-")[:40] or "project"
     digest = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:12]
     return os.path.join(state_folder(), f"{name}-{digest}")
+
+
+def cache_file(root: str) -> str:
+    return os.path.join(project_folder(root), CACHE_FILE)
 
 
 def make_private(folder: str) -> str:
