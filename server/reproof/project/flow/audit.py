@@ -167,7 +167,9 @@ class _Search:
         may_skip = effort.skips_trials and height < effort.patience and len(callers) <= effort.callers
         if may_skip and not (is_body or is_public) and self._is_left_to_its_script(unit):
             return callers
-        trial = self._evaluate(unit, "trial", way)
+        # A module that is only ever run, and runs whole, is tried as a script. That spares evaluating it twice.
+        is_only_run = is_body and not (callers or program.modules[unit.path].flow.has_main_guard)
+        trial = self._evaluate(unit, "script" if is_only_run else "trial", way)
         has_reached = not way.sources.isdisjoint(trial.entered)
         if has_reached and not (trial.pending or trial.untyped or trial.is_open):
             return []

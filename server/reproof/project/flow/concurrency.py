@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from reproof.project.flow import calls, members
-from reproof.project.flow.state import Call
+from reproof.project.flow.state import Call, Loop
 from reproof.project.flow.table import Entry
 from reproof.project.flow.values import (
     NO_MARKS,
@@ -82,7 +82,7 @@ def thread(call: Call, entry: Entry) -> Value:
 
 def when_done(call: Call, callback: Value, result: Value) -> Value:
     race = _race(call, "a completion callback") if call.run.loops else NO_MARKS
-    with call.run.in_loop(race):
+    with Loop(call.run, race, Value()):
         calls.apply(call.with_arguments(result.plus(recast(race, ORDER, TURN))), callback)
     return Value()
 
@@ -99,7 +99,7 @@ def _in_parallel(call: Call, workers: Entry | None, function: Value, arguments: 
     marked = tuple(value if value.type in is_shared else value.varied().plus(turn) for value in arguments)
     keywords = {name: value for name, value in call.keywords.items() if name not in ("target", "args", "callback")}
     generators = call.run.generators
-    with call.run.in_loop(race):
+    with Loop(call.run, race, Value()):
         result = calls.apply(Call(call.frame, call.site, marked, keywords), function)
     if workers and workers.type == "processes":
         call.run.generators = generators

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import filterfalse
 
 from reproof.model.facts.flow import Site
 from reproof.model.patterns import regex
 from reproof.project.flow import calls, objects
-from reproof.project.flow.state import Call, Frame
+from reproof.project.flow.state import Call, Frame, Loop
 from reproof.project.flow.values import (
     COLLECTIONS,
     ITEM,
@@ -123,13 +121,10 @@ def constants_in(collection: Value) -> frozenset[object] | None:
     return frozenset(each.constant for each in members) if is_written_out else None
 
 
-@contextmanager
-def each_turn(frame: Frame, listed: Value) -> Iterator[Value]:
-    """Gives the member of one turn of a loop over a list."""
-    order = only(listed.marks, ORDER)
+def each_turn(frame: Frame, listed: Value) -> Loop:
+    """A loop over a list."""
     item = (item_of(listed) or Value()).varied().plus(recast(listed.marks, ORDER, TURN))
-    with frame.run.in_loop(order):
-        yield item
+    return Loop(frame.run, only(listed.marks, ORDER), item)
 
 
 def one_of(listed: Value) -> Value:
@@ -211,14 +206,14 @@ def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
         return objects.field_at(collection, key)
     if kind == "dict":
         return _look_up(frame, collection, key, site)
-    by_key = marks_in(key)
+    by_key = marks_in(key) if key.marks or key.parts else NO_MARKS
     if kind not in ("list", "tuple"):
-        stored = parts.get((key.constant,), parts.get(ITEM)) if key.is_constant else item_of(collection)
+        stored = parts and (parts.get((key.constant,), parts.get(ITEM)) if key.is_constant else item_of(collection))
         library = collection.library
         is_number = library in PARSED_DATA and _NUMERIC_KEY.search(str(key.constant))
         found = Value("text" if kind == "text" else "", collection.marks, None if is_number else library or None)
         found.grain = "coarse" if kind == "text" else ""
-        return join(found, stored).plus(by_key) if stored or by_key else found
+        return join(found, stored or None).plus(by_key) if stored or by_key else found
     if key.is_constant and (key.constant,) in parts:
         member = join(parts[key.constant,], parts.get(ITEM))
     else:

@@ -63,7 +63,7 @@ def write(frame: Frame, name: str, value: Value) -> None:
         variables = scope.variables if scope and reach == "nonlocal" else namespace.variables
         if frame.run.branches:
             value = join(variables.get(name), value)
-    if variables is namespace.variables and name in namespace.module.flow.rebound and not frame.run.program.is_small:
+    if variables is namespace.variables and name in namespace.rebound and not frame.run.program.is_small:
         # A function that was not entered may have changed it.
         value = value.varied()
     variables[name] = value
@@ -114,7 +114,7 @@ def member(run: Run, namespace: Namespace, name: str) -> Value | None:
         found: dict[str, Value] = {}
         _execute(run, namespace, found, block)
         value = found.get(name) or Value()
-        is_settled = len(block) == 1 and name not in namespace.module.flow.rebound
+        is_settled = len(block) == 1 and name not in namespace.rebound
         namespace.on_demand[name] = value if is_settled else value.varied()
         return namespace.on_demand[name]
     return _from_stars(run, namespace, name) if "*" in bindings else None
@@ -134,7 +134,7 @@ def _from_stars(run: Run, namespace: Namespace, name: str) -> Value | None:
     run.stack.append((namespace, name))
     found = None
     for _, _, module, _ in namespace.module.bindings["*"]:
-        if path := _resolve(run, namespace.module.path, module):
+        if path := run.program.files_imported(namespace.module.path, module)[-1]:
             inner = load(run, path)
             found = (inner and member(run, inner, name)) or found
         elif any(known == f"{module}.{name}" or known.startswith(f"{module}.{name}.") for known in ENTRIES):
@@ -143,24 +143,15 @@ def _from_stars(run: Run, namespace: Namespace, name: str) -> Value | None:
     return found
 
 
-def _resolve(run: Run, importer: str, module: str) -> str | None:
-    path = run.program.locator.resolve(importer, module)
-    # Nothing shadows a module that is compiled into the interpreter, and `random.py` does not import itself.
-    is_standard = module in sys.stdlib_module_names and (path == importer or module in ("time", "sys", "os"))
-    return None if is_standard else path
-
-
 def imported(frame: Frame, module: str) -> Value:
     """The module that a dotted or relative name means here. Importing it runs the packages above it first."""
     run, importer = frame.run, frame.unit.path
     if (key := (frame.namespace.module.folder, module)) in run.program.outside_imports:
         return outside(module)
-    dots = len(module) - len(module.lstrip("."))
-    ends = [end for end in range(dots + 1, len(module)) if module[end] == "."]
-    found = [_resolve(run, importer, module[:end]) for end in (*ends, len(module))]
+    found = run.program.files_imported(importer, module)
     for path in filter(None, found):
         load(run, path)
-    if found[-1] or dots or (any(found) or _is_folder_of_modules(run, importer, module)):
+    if found[-1] or module.startswith(".") or (any(found) or _is_folder_of_modules(run, importer, module)):
         return Value("module", target=(found[-1], importer, module))
     if module not in sys.stdlib_module_names or not run.program.locator.resolve(importer, module):
         run.program.outside_imports.add(key)
@@ -177,7 +168,7 @@ def of_module(frame: Frame, module: Value, name: str) -> Value:
     run = frame.run
     namespace = load(run, path) if path else None
     inner = dotted + name if dotted.endswith(".") else f"{dotted}.{name}"
-    inner_path = _resolve(run, importer, inner)
+    inner_path = run.program.files_imported(importer, inner)[-1]
     # `from . import x` in a package's own `__init__.py` means the file, and not the name that it is about to bind.
     is_own_import = inner_path and namespace and name in namespace.on_demand and not namespace.on_demand[name].type
     if namespace and not is_own_import and (value := member(run, namespace, name)) is not None and value.type:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from reproof.model.facts.flow import Class, Hint, Site
 from reproof.project.flow import calls, expressions, names, statements
@@ -26,7 +26,7 @@ from reproof.project.flow.values import (
 UNSHOWN = "unshown"
 """The grain of the default of a field with `repr=False`."""
 _DEEPEST_BASE = 12
-_HAS_METHODS = ("list", "set", "dict", "text", "generator", "stream")
+_HAS_METHODS = frozenset({"list", "set", "dict", "text", "generator", "stream"})
 _SHAPE = frozenset({"shape", "dtype", "ndim", "device", "columns", "size", "version", "tzinfo", "is_cuda"})
 _COARSE_NUMBERS = frozenset({"year", "month", "day", "hour", "minute", "second", "microsecond", "st_size"})
 _OF_PATHS = {"name": "whole", "stem": "whole", "path": "whole", "suffix": "coarse", "parent": "coarse"}
@@ -166,7 +166,7 @@ def find(frame: Frame, value: Value, name: str, site: Site) -> Value | None:
     if value.type == "super":
         value, after = value.target
     elif name in value.parts:
-        return value.parts[name].plus(only(value.marks, VALUE, TURN))
+        return value.parts[name].plus(only(value.marks, VALUE, TURN)) if value.marks else value.parts[name]
     definition: Definition | None = value.target if value.type in ("object", "class") else None
     if definition is None:
         return None
@@ -186,12 +186,14 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         return names.outside(f"{value.target}.{name}")
     if kind == "module":
         return names.of_module(frame, value, name)
-    if (kind or value.parts) and (found := find(frame, value, name, site)) is not None:
+    if (kind or name in value.parts) and (found := find(frame, value, name, site)) is not None:
         return found
     if kind == "stream" and name == "buffer":
         return value
     if kind in _HAS_METHODS:
         return Value("method", value.marks, (value, name))
+    if not _says_something(name):
+        return Value("", value.marks, value.library or None)
     if name in _SHAPE:
         return Value("", only(value.marks, TURN))
     found = Value("", value.marks, value.library or None)
@@ -203,6 +205,11 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         # The value that is tested and the value that seeds must be seen to be one.
         value.parts[name] = found
     return found
+
+
+@lru_cache(maxsize=1 << 12)
+def _says_something(name: str) -> bool:
+    return name in _SHAPE or name in _OF_PATHS or name in _COARSE_NUMBERS or name[:3] == "tm_" or is_seed_like(name)
 
 
 def set_attribute(frame: Frame, owner: Value, name: str, value: Value, site: Site) -> None:
@@ -226,10 +233,12 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value, site: Sit
 
 
 def entered(frame: Frame, manager: Value, site: Site) -> Value:
+    if manager.type != "object":
+        return manager
     results = (call_special(Call(frame, site), manager, name) for name in ("__enter__", "__aenter__"))
     return join_all(filter(None, results)) or manager
 
 
 def left(frame: Frame, manager: Value, site: Site) -> None:
-    for name in ("__exit__", "__aexit__"):
+    for name in ("__exit__", "__aexit__") if manager.type == "object" else ():
         call_special(Call(frame, site, is_open=True), manager, name)

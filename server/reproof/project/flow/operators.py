@@ -70,7 +70,8 @@ def binary(frame: Frame, operator: str, left: Value, right: Value, site: Site) -
             else:
                 joined.absorb(side.marks)
         return joined
-    from_left, from_right = marks_in(left), marks_in(right)
+    from_left = marks_in(left) if left.parts else left.marks
+    from_right = marks_in(right) if right.parts else right.marks
     if operator == "-" and from_left and any(origin.kind == "TIME" for origin, _ in from_left):
         # An elapsed time is one cause, though it reads the clock twice.
         from_right = without_kinds(from_right, "TIME")

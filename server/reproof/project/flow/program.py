@@ -158,6 +158,7 @@ class Program:
         """Each folder and module for which an import was found to mean none of the project's files."""
         self.plain_imports: dict[tuple[str, Operation], tuple[str, str]] = {}
         """The name that such an import binds in a folder, and the dotted name that it stands for."""
+        self._imported: dict[tuple[str, str], tuple[str | None, ...]] = {}
         self._users: dict[Unit, list[Unit]] = {}
         self._mentions: dict[str, list[str]] = {}
         if earlier and earlier.modules.keys() == modules.keys():
@@ -214,6 +215,17 @@ class Program:
         """The folders that hold modules, less those that a library of the same name would win over."""
         above = {folder for path in self.modules for folder in paths.folders_above(path)}
         return frozenset(above - sys.stdlib_module_names - table.LIBRARIES)
+
+    def files_imported(self, importer: str, module: str) -> tuple[str | None, ...]:
+        """The project's file, if any, for each package above a module and then for the module."""
+        if (importer, module) not in self._imported:
+            package = module.rpartition(".")[0]
+            above = self.files_imported(importer, package) if package.strip(".") else ()
+            path = self.locator.resolve(importer, module)
+            # Nothing shadows a module that is compiled into the interpreter, and `random.py` does not import itself.
+            is_standard = module in sys.stdlib_module_names and (path == importer or module in ("time", "sys", "os"))
+            self._imported[importer, module] = *above, None if is_standard else path
+        return self._imported[importer, module]
 
     def users(self, unit: Unit) -> list[Unit]:
         """The units that may call a unit or import its module, those of its own file first."""

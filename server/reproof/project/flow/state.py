@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from reproof.model.facts.flow import Site, Unit
 from reproof.model.tuples import NamedTuple
@@ -64,6 +63,7 @@ class Namespace:
 
     def __init__(self, module: Module) -> None:
         self.module = module
+        self.rebound = module.flow.rebound
         self.variables: dict[str, Value] = {}
         self.on_demand: dict[str, Value] = {}
         self.has_run = False
@@ -179,17 +179,25 @@ class Run:
         value.born = self.turns
         return value
 
-    @contextmanager
-    def in_loop(self, order: Marks) -> Iterator[None]:
-        outer = self.turns
-        if order:
-            self.turns = {**outer, **{origin: trail for (origin, _), trail in order.items()}}
-        self.loops += 1
-        try:
-            yield
-        finally:
-            self.turns = outer
-            self.loops -= 1
+
+class Loop:
+    """Entering it gives the member of one turn. `order` says how the order of the turns varies."""
+
+    def __init__(self, run: Run, order: Marks, item: Value) -> None:
+        self._run = run
+        self._order = order
+        self._item = item
+        self._outer = run.turns
+
+    def __enter__(self) -> Value:
+        if self._order:
+            self._run.turns = {**self._outer, **{origin: trail for (origin, _), trail in self._order.items()}}
+        self._run.loops += 1
+        return self._item
+
+    def __exit__(self, *_: object) -> None:
+        self._run.turns = self._outer
+        self._run.loops -= 1
 
 
 class Frame:

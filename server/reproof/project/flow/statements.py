@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import compress
+from itertools import chain, compress, repeat
 from operator import is_not
 
 from reproof.model.facts.flow import Block, Operation, Site
 from reproof.model.patterns import regex
 from reproof.project.flow import calls, chance, expressions, members, names, objects, operators
-from reproof.project.flow.state import Frame
+from reproof.project.flow.state import Frame, Loop
 from reproof.project.flow.values import (
     NO_MARKS,
     ORDER,
@@ -31,6 +31,7 @@ Ending = str | None
 
 _DEEPEST_REPEATED_LOOP = 3
 _TEXT_LIKE = regex(r"(?:name|word|tag|title|path|file|url|text)$")
+_EARLY_EXITS = frozenset({"return", "break", "continue"})
 _PICKING = ("==", "is", "<", "<=", ">", ">=")
 
 
@@ -52,8 +53,12 @@ def execute(frame: Frame, block: Block) -> Ending:
 def assign(frame: Frame, target: Operation, value: Value, site: Site) -> None:
     kind = target[0]
     if kind == "name":
-        is_steady = not (value.marks or frame.run.control)
-        names.write(frame, target[1], value if is_steady else frame.step(_controlled(frame, value), site))
+        if value.marks or frame.run.control:
+            value = frame.step(_controlled(frame, value), site)
+        if frame.outer_names or target[1] in frame.namespace.rebound:
+            names.write(frame, target[1], value)
+        else:
+            frame.variables[target[1]] = value
     elif kind == "attribute":
         objects.set_attribute(frame, expressions.evaluate(frame, target[1]), target[2], value, site)
     elif kind == "index":
@@ -130,7 +135,7 @@ def _if(frame: Frame, statement: Operation) -> Ending:
         frame.selected.update(name for name in changed if not (may_tie and variables[name].grain == "whole"))
     frame.is_selecting = outer[2]
     # After an early exit, the rest runs only because of the same test. The enclosing loop or call undoes this.
-    if not {"return", "break", "continue"}.intersection(endings):
+    if _EARLY_EXITS.isdisjoint(endings):
         run.control, run.tested = outer[:2]
     return (endings[0] if endings[0] != "raise" else endings[1]) if all(endings) else None
 
@@ -150,23 +155,35 @@ def _branches(frame: Frame, blocks: tuple[Block, ...]) -> list[Ending]:
     for block in blocks:
         run.generators = generators
         endings.append(execute(frame, block) if block else None)
-        if endings[-1] not in ("return", "raise"):
-            survivors.append(dict(variables) if block else before)
         # A seed counts if any branch sets it, since which one runs is not known.
         if run.generators is not generators or seeded is not generators:
             seeded = {**seeded, **{n: s for n, s in run.generators.items() if _is_better(s, seeded.get(n))}}
-        if block:
-            variables.clear()
-            variables.update(before)
+        changes = _undo(variables, before) if block else {}
+        if endings[-1] not in ("return", "raise"):
+            survivors.append(changes)
     run.branches -= 1
     run.generators = seeded
-    if survivors:
-        variables.update(survivors[0])
-        for survivor in survivors[1:]:
-            # A script has many variables, and a branch changes few.
-            for name in [*compress(survivor, map(is_not, survivor.values(), map(variables.get, survivor)))]:
-                variables[name] = join(variables.get(name), survivor[name])
+    for name in chain.from_iterable(survivors):
+        if variables.get(name) is (old := before.get(name)):
+            joined = None
+            for changes in survivors:
+                if value := changes.get(name, old):
+                    joined = join(joined, value)
+            variables[name] = joined or Value()
     return endings
+
+
+def _undo(variables: dict[str, Value], before: dict[str, Value]) -> dict[str, Value]:
+    """Take back what was assigned, and give it. No name is ever removed, so the old ones keep their order."""
+    # A script has many variables, and a branch changes few.
+    changed = compress(variables, map(is_not, variables.values(), chain(before.values(), repeat(None))))
+    changes = {name: variables[name] for name in changed}
+    for name in changes:
+        if name in before:
+            variables[name] = before[name]
+        else:
+            del variables[name]
+    return changes
 
 
 def _is_better(seed: Value, known: Value | None) -> bool:
@@ -179,7 +196,7 @@ def _for(frame: Frame, statement: Operation) -> Ending:
     listed = members.as_list(frame, expressions.evaluate(frame, over), site)
     entries = _entries(frame, over) if block and block[0][0] == "if" else []
     with members.each_turn(frame, listed) as item:
-        if target[0] == "name" and _TEXT_LIKE.search(target[1]):
+        if run.unproven and target[0] == "name" and _TEXT_LIKE.search(target[1]):
             members.prove_text(frame, item)
 
         def turn() -> Ending:
@@ -217,7 +234,7 @@ def _while(frame: Frame, statement: Operation) -> Ending:
         run.control = {**run.control, **deciding(condition)}
         return execute(frame, block)
 
-    with run.in_loop(NO_MARKS):
+    with Loop(run, NO_MARKS, Value()):
         _repeat(frame, turn, assigned)
     if otherwise:
         _branches(frame, (otherwise, ()))

@@ -209,8 +209,13 @@ def item_of(collection: Value) -> Value | None:
 
 def within(value: Value) -> list[Value]:
     """A value and all that it holds, the nearest first."""
+    for part in value.parts.values():
+        if part.parts:
+            break
+    else:
+        return [value, *value.parts.values()]
     found = [value]
-    seen, level = {value}, [value] if value.parts else []
+    seen, level = {value}, [value]
     for _ in range(_DEEPEST - 1):
         holders = []
         for holder in level:
