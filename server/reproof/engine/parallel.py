@@ -76,17 +76,20 @@ class _Child:
 class Batch:
     """Tasks that child processes start on at once. The caller joins in when it asks for the results.
 
-    Everyone starts on the files in `urgent`. The others are lined up by kind: the caller starts with Python files and
-    forked children with docs, each with the largest, until they meet. So each loads only some of the readers, and none
-    waits for another. Two may take one task at the same moment, which does no harm.
+    The caller and its children work from the two ends of a line until they meet. The files in `urgent` come first, by
+    path, since neighbours have much code in common. The others are lined up by kind: the caller starts with Python
+    files and the children with docs, each with the largest. So each loads only some of the readers, and none waits
+    for another. Two may take one task at the same moment, which does no harm.
     """
 
     def __init__(
         self, root: str, tasks: Sequence[Task], stack: ExitStack, urgent: Container[str], standby: Standby | None
     ) -> None:
-        def rank(task: Task) -> tuple[int, int]:
-            kind = -1 if task.path in urgent else _kind_of(task)
-            return kind, _cost(task) if kind > _YAML else -_cost(task)
+        def rank(task: Task) -> tuple[int, int, str]:
+            if task.path in urgent:
+                return -1, 0, task.path
+            kind = _kind_of(task)
+            return kind, _cost(task) if kind > _YAML else -_cost(task), ""
 
         self._root = root
         self._tasks = sorted(tasks, key=rank)
@@ -158,7 +161,7 @@ class Batch:
         return ((self._left.pop(number), result) for number, result in results if number in self._left)
 
     def _in_childs_order(self) -> list[int]:
-        return [*self._urgent, *reversed(self._others)]
+        return [*reversed(self._urgent), *reversed(self._others)]
 
     def _fork(self, mark: int, output: IO[bytes], stack: ExitStack) -> Callable[[bool], int | None]:
         parent = os.getpid()

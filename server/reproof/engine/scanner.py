@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import partial
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
@@ -132,6 +133,9 @@ class Scanner:
         rules = load_rules(settings.enabled.values())[0]
         if begun:
             self._complete(begun, [need for need in _needs_of(rules) if need.is_slow], buffers, [], None)
+        # Nearly every project has versions to compare, and the rules would wait for this.
+        import_module("packaging.ranges")
+        import_module("packaging.specifiers")
 
     def _default_requests(self, tree: Tree, settings: Settings) -> tuple[list[Request], list[Gap]]:
         if self._wanted is None or self._wanted[:2] != (tree, settings.config.exclude):

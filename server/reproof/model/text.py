@@ -56,6 +56,8 @@ class Span(NamedTuple):
 Piece = tuple[int, int, int]
 
 _LARGE = 200_000
+# One byte is found many times faster than any of a range.
+_ONE_CONTINUATION = bytes.maketrans(bytes(range(0x80, 0xC0)), b"\x80" * 0x40)
 
 
 class Text:
@@ -114,7 +116,9 @@ class Text:
     @cached_property
     def continuation_bytes(self) -> list[int]:
         """The positions in `utf8` that start no character."""
-        return [] if self.text.isascii() else [found.start() for found in re.finditer(rb"[\x80-\xbf]", self.utf8)]
+        if self.text.isascii():
+            return []
+        return [*map(re.Match.start, re.finditer(b"\x80", self.utf8.translate(_ONE_CONTINUATION)))]
 
     def excerpt(self, start: int, end: int | None = None) -> Text:
         return Excerpt(self, self.text[start:end], [(0, start, len(self.text) if end is None else end)])

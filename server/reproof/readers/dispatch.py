@@ -72,7 +72,7 @@ def readers_for(path: str) -> tuple[str, ...]:
     if name.endswith(".py"):
         return _PYTHON
     if name.endswith(".ipynb"):
-        return ("notebook", "constants")
+        return ("notebook", "constants", "function_constants")
     if paths.is_doc(path):
         return ("docs", "promises")
     if name.rpartition(".")[2] not in _SUFFIXES and "file" not in name:

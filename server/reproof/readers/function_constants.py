@@ -1,4 +1,4 @@
-"""The constants in each function, for the modules and notebooks that define the same name."""
+"""The constants in each function, for a notebook and for the modules that define one of its names."""
 
 from __future__ import annotations
 

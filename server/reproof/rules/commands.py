@@ -22,8 +22,9 @@ _DEEP = 3
 
 @needs("recipes", "missing-requirements-file", "missing-script")
 def _makefiles_to_read(project: Project) -> list[str]:
-    is_asked = any(use.follows and use.kind not in ("folder", "project") for use, *_ in absences(project))
-    return project.tree.derive(_makefiles) if is_asked else []
+    makefiles = project.tree.derive(_makefiles)
+    uses = (use for use, *_ in absences(project)) if makefiles else ()
+    return makefiles if any(use.follows and use.kind not in ("folder", "project") for use in uses) else []
 
 
 def _makefiles(tree: Tree) -> list[str]:

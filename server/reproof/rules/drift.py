@@ -93,18 +93,18 @@ def _namesakes(project: Project) -> dict[str, list[str]]:
 
 
 @needs(_READER, "notebook-copy-drift")
-def files_with_namesakes(project: Project) -> set[str]:
-    return set(_namesakes(project)).union(*_namesakes(project).values())
+def _modules_with_namesakes(project: Project) -> set[str]:
+    return set[str]().union(*_namesakes(project).values())
 
 
 @rule("notebook-copy-drift")
 def notebook_copy_drift(project: Project) -> Iterator[Hit]:
     originals: dict[tuple[str, str], list[FunctionConstants]] = {}
-    for module in sorted(set[str]().union(*_namesakes(project).values())):
+    for module in sorted(_modules_with_namesakes(project)):
         for function in project.of(module, FunctionConstants, _READER):
             originals.setdefault((function.name, function.shape), []).append(function)
     for notebook in _namesakes(project):
-        for copy in project.of(notebook, FunctionConstants, _READER):
+        for copy in project.of(notebook, FunctionConstants):
             compared = [(_changes(copy, each), each) for each in originals.get((copy.name, copy.shape), ())]
             changes, original = min(compared, key=lambda each: len(each[0]), default=([], copy))
             if changes:

@@ -85,18 +85,22 @@ class _Parser:
         extra_bytes = self.page.continuation_bytes
         events: Iterable[tuple[Any, Any]] = pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS)
         for event, where in events:
-            ((name, value),) = ((event, ""),) if isinstance(event, str) else event.items()
-            if name in ("Start", "End"):
-                ((tag, detail),) = ((value, None),) if isinstance(value, str) else value.items()
+            if type(event) is str:
+                name, value = event, ""
+            else:
+                (name,) = event
+                value = event[name]
+            if name == "Start" or name == "End":
+                (tag,) = (value,) if type(value) is str else value
                 if tag in _BOUNDARIES:
-                    (self.start if name == "Start" else self.end)(tag, detail)
+                    (self.start if name == "Start" else self.end)(tag, None if tag is value else value[tag])
                 elif tag in _HIDDEN:
                     self.hidden += 1 if name == "Start" else -1
             elif not self.hidden:
                 start, end = where["start"], where["end"]
                 if extra_bytes:
                     start, end = start - bisect_left(extra_bytes, start), end - bisect_left(extra_bytes, end)
-                if name in ("Text", "Html"):
+                if name == "Text" or name == "Html":
                     self.pieces.add(start, end, value)
                 else:
                     self.inline(name, value, start, end)

@@ -10,6 +10,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import AnyStr
 
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
@@ -154,7 +155,7 @@ def _dedent(indent: int) -> re.Pattern[str]:
     return re.compile(rf"\n[ \t]{{0,{indent}}}+[^\s#)\]}}]")
 
 
-def occurrences(text: str, word: str) -> Iterator[int]:
+def occurrences(text: AnyStr, word: AnyStr) -> Iterator[int]:
     at = text.find(word)
     while at >= 0:
         yield at

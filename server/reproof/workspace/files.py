@@ -34,7 +34,7 @@ def read_listed(root: str, path: str, limit: int = limits.FILE_BYTES) -> bytes:
     if paths.name_of(path).lower() == ".env":
         raise UnreadableError("reproof never opens .env files")
     try:
-        with open(os.open(os.path.join(root, path), _FLAGS), "rb", buffering=0) as file:
+        with open(os.open(f"{root}/{path}", _FLAGS), "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("it is not a regular file")

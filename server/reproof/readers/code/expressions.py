@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from reproof.model.patterns import regex
 from reproof.model.text import Span, Text
 from reproof.syntax import python
+from reproof.syntax.skim import occurrences
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -152,8 +153,9 @@ class Module:
     def mentions(self, name: str) -> list[Node]:
         """Each identifier that is this variable's name, and not an attribute's or a keyword's."""
         if name not in self._mentions:
-            places = re.finditer(re.escape(name.encode()) + rb"\b", self.code.utf8)
-            nodes = ((self.root.descendant_for_byte_range(*place.span()), place.span()) for place in places)
+            word = name.encode()
+            places = ((start, start + len(word)) for start in occurrences(self.code.utf8, word)) if word else ()
+            nodes = ((self.root.descendant_for_byte_range(*place), place) for place in places)
             self._mentions[name] = [
                 node
                 for node, place in nodes
