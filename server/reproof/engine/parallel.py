@@ -99,9 +99,9 @@ class Batch:
         count = _process_count(tasks)
         self._children: list[_Child] = []
         self._takers: mmap.mmap | bytearray
-        if standby and standby.is_free and _FEWEST_FOR_STANDBY <= len(tasks) <= MOST_TASKS:
+        if standby and not standby.has_read and _FEWEST_FOR_STANDBY <= len(tasks) <= MOST_TASKS:
             self._takers = standby.takers
-            standby.give(root, _OWN + 1, [(number, self._tasks[number]) for number in self._in_childs_order()])
+            standby.read(root, _OWN + 1, [(number, self._tasks[number]) for number in self._in_childs_order()])
             self._children.append(_Child(_OWN + 1, standby.output, standby.poll))
         else:
             self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
-from reproof.engine.forks import Fork, can_fork, cores, scratch_file
 from reproof.engine.parallel import Batch
-from reproof.engine.standby import Standby
+from reproof.engine.standby import Rows, Standby
 from reproof.engine.tasks import Result, Task, digest_of
 from reproof.model import limits
 from reproof.model.facts.common import Fact, Gap
@@ -24,8 +22,6 @@ from reproof.workspace.files import Stamp, if_settled, stamp_of
 
 # Files done, and files to do.
 Progress = Callable[[int, int], None]
-
-_WORTH_A_PROCESS = 32
 
 
 class _Entry(NamedTuple):
@@ -113,31 +109,32 @@ class Readings:
         return entry.digest if entry else None
 
     def flush(self) -> None:
-        unsaved = self._unsaved.items()
-        rows = {request: Row(repr(stamp), digest, _encoded(reading)) for request, (stamp, digest, reading) in unsaved}
-        self.cache.save(rows, self._gone)
+        self.cache.save(self._rows(), self._gone)
         self._unsaved, self._gone = {}, set()
 
     @contextmanager
     def flushing(self) -> Iterator[None]:
-        """Flush by the end of a block that reads nothing. When there is much to write, another core does it."""
-        with ExitStack() as stack:
+        """Flush by the end of a block that reads nothing. If a process stands by, it does that meanwhile."""
+        writer, self._standby = self._standby if self._is_saved_elsewhere else None, None
+        try:
+            if writer:
+                writer.save(self._rows(), self._gone)
+        except OSError:
             writer = None
-            if len(self._unsaved) >= _WORTH_A_PROCESS and self.cache.mode == "auto" and cores() > 1 and can_fork():
-                with suppress(OSError):
-                    notices = stack.enter_context(scratch_file())
-                    writer = stack.enter_context(Fork(lambda: self._flush_and_tell(notices)))
-            yield
-            if writer and writer.poll(True) == 0:
-                notices.seek(0)
-                self.cache.notices, self._unsaved, self._gone = marshal.load(notices), {}, set()
-            else:
-                self.flush()
+        yield
+        if writer and (notices := writer.notices()) is not None:
+            self.cache.notices += (notice for notice in notices if notice not in self.cache.notices)
+            self._unsaved, self._gone = {}, set()
+        else:
+            self.flush()
 
-    def _flush_and_tell(self, notices: IO[bytes]) -> None:
-        self.flush()
-        marshal.dump(self.cache.notices, notices)
-        notices.flush()
+    @property
+    def _is_saved_elsewhere(self) -> bool:
+        return bool(self._standby and self._standby.has_read and self.cache.mode == "auto")
+
+    def _rows(self) -> Rows:
+        unsaved = self._unsaved.items()
+        return {request: (repr(stamp), digest, _encoded(reading)) for request, (stamp, digest, reading) in unsaved}
 
     def _of_buffer(self, request: Request, data: bytes) -> Reading:
         path, digest = request[0], digest_of(data)
@@ -179,7 +176,9 @@ class Readings:
         is_lasting = all(gap.status != "error" for gap in reading.get(Gap, ()))
         self._entries[request] = _Entry(stamp if result.digest else None, result.digest, reading)
         if result.digest and is_lasting and self.cache.is_written and (stamp or facts is not None):
-            self._unsaved[request] = stamp, result.digest, result.encoded.get(request[1]) or reading
+            # What is encoded now is encoded while another core is at work too.
+            stored = result.encoded.get(request[1]) or (_encoded(reading) if self._is_saved_elsewhere else reading)
+            self._unsaved[request] = stamp, result.digest, stored
         return reading
 
 

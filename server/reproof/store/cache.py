@@ -59,7 +59,7 @@ class Cache:
             self.failed(error)
             return {}
 
-    def save(self, rows: Mapping[tuple[str, str], Row], gone: Iterable[str] = ()) -> None:
+    def save(self, rows: Mapping[tuple[str, str], tuple[str, bytes, bytes]], gone: Iterable[str] = ()) -> None:
         """Store rows by path and reader, and forget the paths that are gone."""
         forgotten = [(os.fsencode(path),) for path in gone]
         if not self.is_written or not (rows or forgotten or self._must_empty):

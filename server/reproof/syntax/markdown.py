@@ -91,9 +91,9 @@ class _Parser:
                 (name,) = event
                 value = event[name]
             if name == "Start" or name == "End":
-                (tag,) = (value,) if type(value) is str else value
+                ((tag, detail),) = ((value, None),) if type(value) is str else value.items()
                 if tag in _BOUNDARIES:
-                    (self.start if name == "Start" else self.end)(tag, None if tag is value else value[tag])
+                    (self.start if name == "Start" else self.end)(tag, detail)
                 elif tag in _HIDDEN:
                     self.hidden += 1 if name == "Start" else -1
             elif not self.hidden:
