@@ -8,8 +8,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import accumulate
 from typing import IO
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
@@ -24,6 +26,7 @@ _WORK_PER_PROCESS = 600_000
 _TREE_COST = 12
 _SEARCHERS = frozenset({"manual_downloads", "index_settings"})
 _SKIMMERS = _SEARCHERS | {DEFAULT, "function_constants", "recipes"}
+_SLOW_WORK_COST = 3
 _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.
 _START_COST = 400_000
@@ -76,32 +79,29 @@ class _Child:
 class Batch:
     """Tasks that child processes start on at once. The caller joins in when it asks for the results.
 
-    The caller and its children work from the two ends of a line until they meet. The files in `urgent` come first, by
-    path, since neighbours have much code in common. The others are lined up by kind: the caller starts with Python
-    files and the children with docs, each with the largest. So each loads only some of the readers, and none waits
-    for another. Two may take one task at the same moment, which does no harm.
+    The caller and its children work from the two ends of a line until they meet. It is ordered by kind: the caller
+    starts with Python files and the children with docs, each with the largest. So each loads only some of the readers,
+    and none waits for another. Two may take one task at the same moment, which does no harm.
+
+    The caller has slow work to do once the `urgent` tasks are done, so it starts with those. The children help only
+    when they are down to as many other tasks as will last through that work.
     """
 
     def __init__(
-        self, root: str, tasks: Sequence[Task], stack: ExitStack, urgent: Container[str], standby: Standby | None
+        self, root: str, urgent: list[Task], others: list[Task], stack: ExitStack, standby: Standby | None
     ) -> None:
-        def rank(task: Task) -> tuple[int, int, str]:
-            if task.path in urgent:
-                return -1, 0, task.path
-            kind = _kind_of(task)
-            return kind, _cost(task) if kind > _YAML else -_cost(task), ""
-
         self._root = root
-        self._tasks = sorted(tasks, key=rank)
-        self._urgent = range(sum(task.path in urgent for task in tasks))
-        self._others = range(len(self._urgent), len(tasks))
+        self._tasks = tasks = urgent + sorted(others, key=_rank)
+        self._urgent = range(len(urgent))
+        self._others = range(len(urgent), len(tasks))
         self._left = dict(enumerate(self._tasks))
         count = _process_count(tasks)
+        self._childs_order = self._order_for_children(max(count - 1, 1))
         self._children: list[_Child] = []
         self._takers: mmap.mmap | bytearray
         if standby and not standby.has_read and _FEWEST_FOR_STANDBY <= len(tasks) <= MOST_TASKS:
             self._takers = standby.takers
-            standby.read(root, _OWN + 1, [(number, self._tasks[number]) for number in self._in_childs_order()])
+            standby.read(root, _OWN + 1, [(number, self._tasks[number]) for number in self._childs_order])
             self._children.append(_Child(_OWN + 1, standby.output, standby.poll))
         else:
             self._takers = stack.enter_context(mmap.mmap(-1, len(tasks))) if count > 1 else bytearray(len(tasks))
@@ -124,7 +124,7 @@ class Batch:
             meanwhile()
         yield from self._share_in(self._others, watched)
         for child in self._children:
-            yield from self._wait_for(child, self._in_childs_order()) if watched else self._last_of(child)
+            yield from self._wait_for(child, self._childs_order) if watched else self._last_of(child)
         yield from ((task, read_one(self._root, task)) for task in self._left.values())
 
     def _share_in(self, numbers: range, watched: list[_Child]) -> Iterator[tuple[Task, Result]]:
@@ -147,7 +147,7 @@ class Batch:
         """Wait for a child to end. The caller reads what it left undone, except a file that killed it."""
         status = child.poll(True) or 0
         yield from self._new(child.results())
-        undone = self._undone_by(child, self._in_childs_order())
+        undone = self._undone_by(child, self._childs_order)
         if status < 0 and undone:
             task = self._left.pop(undone[0])
             yield task, failed(task, Gap(task.path, f"the process that read it ended with signal {-status}", "error"))
@@ -160,18 +160,21 @@ class Batch:
     def _new(self, results: Iterable[tuple[int, Result]]) -> Iterator[tuple[Task, Result]]:
         return ((self._left.pop(number), result) for number, result in results if number in self._left)
 
-    def _in_childs_order(self) -> list[int]:
-        return [*reversed(self._urgent), *reversed(self._others)]
+    def _order_for_children(self, count: int) -> list[int]:
+        slow_work = _SLOW_WORK_COST * sum(self._tasks[number].size for number in self._urgent)
+        costs = accumulate(_cost(self._tasks[number]) for number in self._others)
+        kept = bisect_right([*costs], slow_work * count)
+        return [*reversed(self._others[kept:]), *reversed(self._urgent), *reversed(self._others[:kept])]
 
     def _fork(self, mark: int, output: IO[bytes], stack: ExitStack) -> Callable[[bool], int | None]:
         parent = os.getpid()
-        numbers = take(self._takers, self._in_childs_order(), mark)
+        numbers = take(self._takers, self._childs_order, mark)
         tasks = ((number, self._tasks[number]) for number in numbers)
         return stack.enter_context(Fork(lambda: work(self._root, tasks, output, parent))).poll
 
     def _spawn(self, mark: int, count: int, output: IO[bytes], stack: ExitStack) -> Callable[[bool], int | None]:
         """A new interpreter shares no memory, so it is given its tasks."""
-        numbers = take(self._takers, self._in_childs_order()[mark - _OWN :: count], mark)
+        numbers = take(self._takers, self._childs_order[mark - _OWN :: count], mark)
         with scratch_file() as request:
             marshal.dump((self._root, [(number, *self._tasks[number]) for number in numbers]), request)
             request.seek(0)
@@ -180,6 +183,11 @@ class Batch:
         stack.callback(child.wait)
         stack.callback(child.kill)
         return lambda waits: child.wait() if waits else child.poll()
+
+
+def _rank(task: Task) -> tuple[int, int]:
+    kind = _kind_of(task)
+    return kind, _cost(task) if kind > _YAML else -_cost(task)
 
 
 def _is_code(task: Task) -> bool:

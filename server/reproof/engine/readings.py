@@ -71,14 +71,14 @@ class Readings:
         buffers: Mapping[str, bytes],
         progress: Progress | None = None,
         meanwhile: Callable[[], None] | None = None,
-        urgent: Container[str] = (),
+        urgent: Container[Request] = (),
     ) -> dict[Request, Reading]:
         """The reading for each request, in their order.
 
-        If other processes share the reading, `meanwhile` runs as soon as the files in `urgent` are done.
+        If other processes share the reading, `meanwhile` runs as soon as the requests in `urgent` are done.
         """
         readings: dict[Request, Reading] = {}
-        tasks: dict[str, Task] = {}
+        tasks: dict[tuple[str, bool], Task] = {}
         entries, stamps, prefix = self._entries, self._stamps, self.root + "/"
         for request in requests:
             path = request[0]
@@ -91,16 +91,17 @@ class Readings:
                 readings[request] = entry.reading
             else:
                 readings[request] = {}
-                task = tasks.setdefault(path, Task(path, stamp[0] if stamp else 0, {}))
+                task = tasks.setdefault((path, request in urgent), Task(path, stamp[0] if stamp else 0, {}))
                 task.readers[request[1]] = entry.digest if entry else None
-        settled = {path: if_settled(stamps[path]) for path in tasks}
+        settled = {path: if_settled(stamps[path]) for path, _ in tasks}
         with ExitStack() as stack:
-            batch = Batch(self.root, list(tasks.values()), stack, urgent, self._standby)
+            first, others = ([tasks[key] for key in tasks if key[1] == is_urgent] for is_urgent in (True, False))
+            batch = Batch(self.root, first, others, stack, self._standby)
             for done, (task, result) in enumerate(batch.results(meanwhile), 1):
                 for reader in task.readers:
                     readings[task.path, reader] = self._remember((task.path, reader), settled[task.path], result)
                 if progress:
-                    progress(done, len(tasks))
+                    progress(done * len(settled) // len(tasks), len(settled))
         return readings
 
     def digest(self, request: Request) -> bytes | None:

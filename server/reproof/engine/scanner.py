@@ -105,7 +105,7 @@ class Scanner:
         begun = self._from_readme(tree, settings, buffers) if is_first else None
         foreseen = self._foreseen(begun, settings) if begun else []
         meanwhile = partial(self._start_slow_work, begun, settings, buffers)
-        readings = self.readings.get(requests + foreseen, buffers, progress, meanwhile, {path for path, _ in foreseen})
+        readings = self.readings.get(requests + foreseen, buffers, progress, meanwhile, set(foreseen))
         rules, gaps = load_rules(settings.enabled.values())
         project = Project(tree, readings, settings.config, state)
         project = self._complete(project, _needs_of(rules), buffers, gaps, progress)

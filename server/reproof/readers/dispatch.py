@@ -58,7 +58,7 @@ _SUFFIXES = frozenset({"lock", "toml", "yml", "yaml", "txt", "in", "pip", "json"
 """A name that fits a pattern has one of these, unless it is a Dockerfile's."""
 _USUAL = (
     *("readers.shell", "readers.docs", "syntax.markdown", "readers.promises", "readers.requirements", "readers.python"),
-    *("readers.constants", "readers.pyproject", "readers.workflow", "readers.config_values", "readers.flow"),
+    *("readers.constants", "readers.pyproject", "readers.workflow", "readers.config_values", "readers.shell_script"),
 )
 _PATTERN = regex("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
 

@@ -91,7 +91,7 @@ class _Parser:
                 (name,) = event
                 value = event[name]
             if name == "Start" or name == "End":
-                ((tag, detail),) = ((value, None),) if type(value) is str else value.items()
+                ((tag, detail),) = ((value, None),) if isinstance(value, str) else value.items()
                 if tag in _BOUNDARIES:
                     (self.start if name == "Start" else self.end)(tag, detail)
                 elif tag in _HIDDEN:

@@ -1,11 +1,11 @@
 """A Python file reduced to what moves values: names, calls, branches and loops.
 
 Comments, docstrings, long strings and most numbers' meaning are gone. An operation is a plain tuple led by its name;
-`readers/flow/expressions.py` and `statements.py` list them. A site is a range of bytes packed into one integer. One
-that is negative is counted from the `base` of its statement.
+`readers/flow/expressions.py` and `statements.py` list them. A site is a range of the text packed into one integer.
+One that is negative is counted from the `base` of its statement.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from typing import Any
 
 from reproof.model.text import Span
@@ -84,7 +84,6 @@ class ModuleFlow(NamedTuple):
     flaw: str
     """Why part of the file may be misread; empty when it is valid Python 3."""
     line_starts: tuple[int, ...] = ()
-    continuation_bytes: tuple[int, ...] = ()
     cell_spans: tuple[Span, ...] = ()
     """In a notebook, a site is an index into these."""
 
@@ -94,7 +93,6 @@ class ModuleFlow(NamedTuple):
         start, end = divmod(site, 1 << SITE_BITS)
         return Span(self.path, *self._position(start), *self._position(end))
 
-    def _position(self, byte: int) -> tuple[int, int]:
-        offset = byte - bisect_left(self.continuation_bytes, byte)
+    def _position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self.line_starts, offset)
         return line, offset - self.line_starts[line - 1] + 1

@@ -97,7 +97,7 @@ def enter(call: Call, closure: Closure) -> Value:
     ending = statements.execute(frame, function.body)
     run.stack.pop()
     run.control, run.tested = outer
-    run.last_return = frame.place(function.site if frame.return_site is None else frame.return_site)
+    run.last_return = frame.return_place or frame.place(function.site)
     if frame.yielded is not None:
         is_manager = any(name.endswith("contextmanager") for name in closure.decorators)
         return join_all(frame.yielded.parts.values()) or Value() if is_manager else frame.yielded

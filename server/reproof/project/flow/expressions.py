@@ -228,7 +228,7 @@ def _collect(frame: Frame, operation: Operation) -> Value:
 def _yield(frame: Frame, operation: Operation) -> Value:
     _, value, site = operation
     into = frame.yielded or Value("list")
-    frame.return_site = site
+    frame.return_place = frame.place(site)
     if value[0] == "spread":
         members.extend(frame, into, evaluate(frame, value[1]), site)
     elif into.type == "dict":

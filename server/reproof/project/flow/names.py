@@ -133,7 +133,7 @@ def _from_stars(run: Run, namespace: Namespace, name: str) -> Value | None:
         return None
     run.stack.append((namespace, name))
     found = None
-    for _, _, module, _ in namespace.module.bindings["*"]:
+    for _, _, module, *_ in namespace.module.bindings["*"]:
         if path := run.program.files_imported(namespace.module.path, module)[-1]:
             inner = load(run, path)
             found = (inner and member(run, inner, name)) or found
@@ -185,7 +185,7 @@ def bind_import(frame: Frame, statement: Operation) -> None:
     if plain := known.get(key := (frame.namespace.module.folder, statement)):
         frame.variables[plain[0]] = Value("outside", NO_MARKS, plain[1])
         return
-    _, bound, module, name = statement
+    _, bound, module, name, _ = statement
     value = imported(frame, module)
     if name == "*":
         return

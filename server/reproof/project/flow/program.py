@@ -112,7 +112,7 @@ class Module:
     def outside_names(self) -> frozenset[str]:
         """The names under which other modules could take a source from this one."""
         imports = (statement for statement in _flattened(self.flow.body) if statement[0] == "import")
-        return frozenset(name for _, name, module, member in imports if table.is_source(f"{module}.{member}"))
+        return frozenset(name for _, name, module, member, _ in imports if table.is_source(f"{module}.{member}"))
 
 
 def _has_any(words: Words, alone: Words, pairs: list[tuple[Words, Words]]) -> bool:

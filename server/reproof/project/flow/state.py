@@ -211,7 +211,7 @@ class Frame:
         self.variables: dict[str, Value] = {}
         self.outer_names: dict[str, str] = {}
         self.returned: Value | None = None
-        self.return_site: Site | None = None
+        self.return_place: Place | None = None
         self.yielded: Value | None = None
         self.entry_turns = run.turns
         self.receiver: Value | None = parent.receiver if parent else None

@@ -45,6 +45,7 @@ def execute(frame: Frame, block: Block) -> Ending:
     if run.statements > run.effort.limit:
         raise TooLongError
     for statement in block:
+        frame.base = statement[-1] or frame.base
         if ending := _STATEMENTS[statement[0]](frame, statement):
             return ending
     return None
@@ -94,12 +95,11 @@ def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
 
 
 def _do(frame: Frame, statement: Operation) -> Ending:
-    frame.base = statement[2] or frame.base
     return "raise" if expressions.evaluate(frame, statement[1]).type == "exit" else None
 
 
 def _assign(frame: Frame, statement: Operation) -> None:
-    _, targets, value, site, frame.base = statement
+    _, targets, value, site, _ = statement
     result = expressions.evaluate(frame, value)
     for target in targets:
         if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
@@ -108,7 +108,7 @@ def _assign(frame: Frame, statement: Operation) -> None:
 
 
 def _update(frame: Frame, statement: Operation) -> None:
-    _, target, operator, operand, site, frame.base = statement
+    _, target, operator, operand, site, _ = statement
     old = expressions.evaluate(frame, target)
     new = operators.accumulate(frame, operator, old, expressions.evaluate(frame, operand), site)
     if new is not old:
@@ -116,7 +116,7 @@ def _update(frame: Frame, statement: Operation) -> None:
 
 
 def _if(frame: Frame, statement: Operation) -> Ending:
-    _, test, yes, no = statement
+    _, test, yes, no, _ = statement
     condition = expressions.evaluate(frame, test)
     if (truth := expressions.truth_of(frame, test, condition)) is not None:
         return execute(frame, yes if truth else no)
@@ -191,7 +191,7 @@ def _is_better(seed: Value, known: Value | None) -> bool:
 
 
 def _for(frame: Frame, statement: Operation) -> Ending:
-    _, target, over, block, otherwise, assigned, site = statement
+    _, target, over, block, otherwise, assigned, site, base = statement
     run = frame.run
     listed = members.as_list(frame, expressions.evaluate(frame, over), site)
     entries = _entries(frame, over) if block and block[0][0] == "if" else []
@@ -202,6 +202,7 @@ def _for(frame: Frame, statement: Operation) -> Ending:
         def turn() -> Ending:
             run.control = {**run.control, **deciding(listed)} if listed.marks else run.control
             for each in entries or (item,):
+                frame.base = base or frame.base
                 assign(frame, target, each, site)
                 if (ending := execute(frame, block)) not in (None, "continue"):
                     break
@@ -224,10 +225,11 @@ def _entries(frame: Frame, over: Operation) -> list[Value]:
 
 
 def _while(frame: Frame, statement: Operation) -> Ending:
-    _, test, block, otherwise, assigned = statement
+    _, test, block, otherwise, assigned, base = statement
     run = frame.run
 
     def turn() -> Ending:
+        frame.base = base
         condition = expressions.evaluate(frame, test)
         if test[0] == "constant" and not condition.truth:
             return "break"
@@ -256,7 +258,7 @@ def _repeat(frame: Frame, turn: Callable[[], Ending], assigned: tuple[str, ...])
 
 
 def _try(frame: Frame, statement: Operation) -> Ending:
-    _, block, handlers, last = statement
+    _, block, handlers, last, _ = statement
     ending = execute(frame, block)
     is_import = bool(block) and block[0][0] == "import"
     if handlers and not is_import:
@@ -266,7 +268,7 @@ def _try(frame: Frame, statement: Operation) -> Ending:
 
 
 def _with(frame: Frame, statement: Operation) -> Ending:
-    _, entered, block = statement
+    _, entered, block, _ = statement
     stdout, managers = frame.run.stdout, []
     for target, manager, site in entered:
         value = expressions.evaluate(frame, manager)
@@ -284,14 +286,14 @@ def _with(frame: Frame, statement: Operation) -> Ending:
 
 
 def _return(frame: Frame, statement: Operation) -> Ending:
-    _, value, site = statement
+    _, value, site, _ = statement
     result = frame.step(_controlled(frame, expressions.evaluate(frame, value)), site)
     if frame.run.turns is not frame.entry_turns and not frame.is_selecting:
         # The first turn to get here decides.
         first = {key: trail for key, trail in only(result.marks, TURN).items() if key[0] not in frame.entry_turns}
         result = result.plus(stepped(recast(first, TURN, VALUE), frame.place(site)))
     frame.returned = join(frame.returned, result)
-    frame.return_site = site
+    frame.return_place = frame.place(site)
     return "return"
 
 

@@ -1,21 +1,24 @@
-"""Reduces a Python file or a notebook to a `ModuleFlow`. It runs only when a claim or a profile asks for it."""
+"""Reduces a Python file or a notebook to a `ModuleFlow`. It runs only when a claim or a profile asks for it.
+
+It reads the text itself. Every node of a file is needed here, and tree-sitter's take longer to build and to walk.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from reproof.model.facts.flow import ModuleFlow, Operation
-from reproof.model.text import Source, Text
+from reproof.model.text import Source
 from reproof.readers.flow.statements import Statements
-from reproof.syntax import python
+from reproof.reuse.lexer import code_of
 
 
 def read(source: Source) -> Iterator[ModuleFlow]:
     is_notebook = source.path.lower().endswith(".ipynb")
-    reducer = Statements(source.path, is_notebook=is_notebook)
+    reducer = Statements(source.path)
     body: list[Operation] = []
-    for text in _cells(source) if is_notebook else [source]:
-        body += reducer.top_level(text, python.parse(text))
+    for text in code_of(source):
+        body += reducer.top_level(text)
     units = (reducer.close_unit("", ""), *reducer.units)
     yield ModuleFlow(
         path=source.path,
@@ -30,12 +33,5 @@ def read(source: Source) -> Iterator[ModuleFlow]:
         has_main_guard=reducer.has_main_guard or is_notebook,
         flaw=reducer.flaw,
         line_starts=() if is_notebook else tuple(source.line_starts),
-        continuation_bytes=() if is_notebook else tuple(source.continuation_bytes),
         cell_spans=tuple(reducer.cell_spans),
     )
-
-
-def _cells(source: Source) -> list[Text]:
-    from reproof.syntax.notebook import code_cells
-
-    return [cell.python() for cell in code_cells(source)]

@@ -1,356 +1,312 @@
 """Statements as operations.
 
-("do", value, base)            ("assign", targets, value, site, base)  ("update", target, operator, value, site, base)
+("do", value)                  ("assign", targets, value, site)        ("update", target, operator, value, site)
 ("if", test, yes, no)          ("for", target, over, block, otherwise, assigned, site)
 ("while", test, block, otherwise, assigned)                            ("try", block, handlers, last)
 ("with", entered, block)       ("return", value, site)                 ("leave", "break" | "continue" | "raise")
 ("import", name, module, member)                                       ("outer", "global" | "nonlocal", names)
 ("define", Function)           ("class", Class)                        ("delete", target)
 
-Where `base` is not 0, the statement's sites are counted back from its end. Statements that are written alike, in any
-file, then share all but that number, and are reduced once.
+Each has one more item at its end, its base. Where that is not 0, the sites in its own line are counted back from the
+line's end. Lines that are written alike, in any file, then share all but the base, and are read once.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
-from sys import intern
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+from typing import Any, ClassVar
 
-from reproof.model.facts.flow import SITE_BITS, Block, Class, Function, Operation, Parameter, Unit
-from reproof.model.text import Text
-from reproof.readers.flow.expressions import NONE, UNKNOWN, Expressions, first_part, parts_of
-from reproof.syntax import python
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from reproof.model.facts.flow import SITE_BITS, Block, Class, Function, Operation, Parameter, Site, Unit
+from reproof.model.patterns import regex
+from reproof.model.text import Source, Span, Text
+from reproof.readers.flow import leaves
+from reproof.readers.flow.leaves import UNKNOWN
+from reproof.readers.flow.lines import BROKEN, Line
+from reproof.readers.flow.tokens import INLINE, Logical, logical_lines
 
 _MAIN_GUARDS = (
     ("compare", "==", ("name", "__name__"), ("constant", "__main__")),
     ("compare", "==", ("constant", "__main__"), ("name", "__name__")),
 )
-_ALL = ("name", "__all__")
-_ACCUMULATING = ("+", "-", "*", "|", "&", "^")
+# An offset times this is the site of the empty range at it.
+_BOTH_ENDS = (1 << SITE_BITS) + 1
+_END: Logical = -1, 0, ""
+_DEFINITIONS = ("@", "def", "class")
+# Such a line holds code that is evaluated later, when another line's base holds.
+_DEFINES = regex(r"(?s)@|class\b|(?:async\s+)?def\b.*=")
+_DEFINITION = regex(r"@|(?:class|def|async\s+def)\b")
+_EMPTY = frozenset[str]()
+_WORDS, _CALLS, _ASSIGNED = attrgetter("words"), attrgetter("calls"), attrgetter("assigned")
+_MOST_CLAUSES = 100
 _MOST_KNOWN = 1 << 13
 _LONGEST_KNOWN = 1000
 
-# By the text of a statement: its operations without their base, and the words, calls and assigned names in it.
-_known: dict[str, tuple[list[Operation], list[str], list[str], list[str]]] = {}
+_known: dict[str, Line] = {}
 
 
-class Statements(Expressions):
-    def __init__(self, path: str, *, is_notebook: bool) -> None:
-        super().__init__(path, is_notebook=is_notebook)
+class Statements:
+    def __init__(self, path: str) -> None:
+        self.path = path
         self.units: list[Unit] = []
         self.imports: list[str] = []
         self.renames: list[tuple[str, str]] = []
         self.rebound: set[str] = set()
         self.exports: set[str] = set()
+        self.cell_spans: list[Span] = []
         self.has_main_guard = False
         self.flaw = ""
         self.size = 0
+        self._lines: list[Line] = []
+        """Those of the unit that is being read."""
+        self._fields: list[Parameter] = []
+        self._has_yield = False
         self._owner = ""
         self._is_nested = False
         self._imported: set[str] = set()
-        self._is_sound = False
+        self._text = Text(path, "")
+        self._pending: list[Logical] = []
+        self._borrowed_site: Site | None = None
+        self._shares_lines = False
 
-    def top_level(self, text: Text, root: Node) -> Block:
-        self.begin(text)
-        self._is_sound = not root.has_error
-        if root.has_error:
-            self._note_flaw("it does not parse", _first_error(root))
-        return self.block(root)
+    def top_level(self, text: Text) -> Block:
+        """Those of a module, or of one cell of a notebook."""
+        self._text, self._shares_lines = text, isinstance(text, Source)
+        self._pending = [_END, *reversed([*logical_lines(text.text)])]
+        return self._block(-1)
 
-    def embedded(self, root: Node) -> Operation:
-        block = self.block(root)
-        return block[0][1] if len(block) == 1 and block[0][0] == "do" else ("collect", "", block, self.site(root))
+    def close_unit(self, owner: str, name: str) -> Unit:
+        words = _EMPTY.union(*map(_WORDS, self._lines))
+        if name:
+            words -= _EMPTY.union(*map(_ASSIGNED, self._lines)) - self.rebound - self._imported
+        return Unit(self.path, owner, name, words, _EMPTY.union(*map(_CALLS, self._lines)))
 
-    def block(self, node: Node | None) -> Block:
-        operations: list[Operation] = []
-        for child in node.named_children if node else ():
-            kind = child.type
-            if kind == "expression_statement":
+    def _block(self, outer: int) -> Block:
+        """The statements that come next and are indented by more than `outer`."""
+        block: list[Operation] = []
+        pending = self._pending
+        own = pending[-1][0]
+        if own <= outer and outer >= 0:
+            self._note_flaw(BROKEN, pending[-1][1] or len(self._text.text))
+        while (indent := pending[-1][0]) > outer:
+            if indent != own and indent != INLINE:
+                self._note_flaw(BROKEN, pending[-1][1])
+            line, base = self._take()
+            if not line.kind:
+                self._add_simple(block, line.parts, base)
+            elif line.kind != "pass":
                 self.size += 1
-                self._add_simple(child, operations)
-            elif reduce := self._STATEMENTS.get(kind):
-                self.size += 1
-                operations += reduce(self, child)
-        return tuple(operations)
+                reduce = self._KINDS.get(line.kind)
+                block += reduce(self, line, base, indent) if reduce else self._stray(indent)
+        return tuple(block)
 
-    def close_unit(self, owner: str, name: str, local: Iterable[str] = ()) -> Unit:
-        words = set(self.words) - (set(local) - self.rebound - self._imported)
-        return Unit(self.path, owner, name, frozenset(words), frozenset(self.calls))
-
-    def _add_simple(self, node: Node, block: list[Operation]) -> None:
-        start, end = node.byte_range
-        is_shared = self._has_byte_sites and self._is_sound and end - start < _LONGEST_KNOWN
-        written, base = self._bytes[start:end] if is_shared else "", (end << SITE_BITS) + end
-        if known := _known.get(written):
-            operations, words, calls, assigned = known
-            self.words += words
-            self.calls += calls
-            self.assigned += assigned
-        elif is_shared and _stands_alone(written):
-            operations = self._learn(node, written, base)
-        else:
-            operations, base = [*filter(None, map(self._simple, node.named_children))], 0
-        for operation in operations:
+    def _add_simple(self, block: list[Operation], operation: Operation | None, base: Site) -> None:
+        self.size += 1
+        if operation:
             block.append((*operation, base))
             if not self._is_nested and operation[0] == "assign":
-                self._note_rename(operation[1][0], operation[2])
+                target, value = operation[1][0], operation[2]
+                if target[0] == "name" and value[0] in ("name", "attribute"):
+                    self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
 
-    def _learn(self, node: Node, written: str, base: int) -> list[Operation]:
-        words, calls, assigned = len(self.words), len(self.calls), len(self.assigned)
-        self._base = base
-        operations = [*filter(None, map(self._simple, node.named_children))]
-        self._base = 0
+    def _take(self) -> tuple[Line, Site]:
+        """The next line and its base. A definition's line is left for its unit to take."""
+        indent, start, code = self._pending.pop()
+        line = _known.get(code) if self._shares_lines else None
+        base = (start + len(code)) * _BOTH_ENDS
+        if line is None:
+            line, base = self._read(code, start, base)
+            if line.flaw:
+                self._note_flaw(line.flaw, start)
+        if line.has_yield:
+            self._has_yield = True
+        if line.body:
+            rest = code[line.body :].lstrip()
+            if indent == INLINE:
+                self._note_flaw(BROKEN, start)
+            else:
+                self._pending.append((INLINE, start + len(code) - len(rest), rest))
+        if line.kind not in _DEFINITIONS:
+            self._lines.append(line)
+        return line, base
+
+    def _read(self, code: str, start: int, base: Site) -> tuple[Line, Site]:
+        if not self._shares_lines:
+            return Line(code, partial(self._numbered_site, start), self._embedded), 0
+        is_late = "lambda" in code or "eval" in code or "exec" in code or _DEFINES.match(code)
+        if is_late or len(code) > _LONGEST_KNOWN:
+            return Line(code, (start * _BOTH_ENDS).__add__, self._embedded), 0
+        line = Line(code, (-len(code) * _BOTH_ENDS).__add__, self._embedded)
         if len(_known) >= _MOST_KNOWN:
             _known.clear()
-        _known[written] = operations, self.words[words:], self.calls[calls:], self.assigned[assigned:]
-        return operations
+        if not line.flaw:
+            _known[code] = line
+        return line, base
 
-    def _note_rename(self, target: Operation, value: Operation) -> None:
-        if target[0] == "name" and value[0] in ("name", "attribute"):
-            self.renames.append((target[1], value[2] if value[0] == "attribute" else value[1]))
+    def _numbered_site(self, offset: int, within: int) -> Site:
+        if self._borrowed_site is not None:
+            return self._borrowed_site
+        start, end = divmod(within + offset * _BOTH_ENDS, 1 << SITE_BITS)
+        self.cell_spans.append(self._text.span(start, end))
+        return len(self.cell_spans) - 1
 
-    def _note_flaw(self, flaw: str, node: Node) -> None:
-        self.flaw = self.flaw or f"{flaw} (line {python.span_of(self.text, node).line})"
-
-    def _body(self, node: Node | None, field: str = "body") -> Block:
-        return self.block(node and node.child_by_field_name(field))
-
-    def _simple(self, node: Node) -> Operation | None:
-        kind = node.type
-        if kind == "assignment":
-            return self._assignment(node)
-        if kind != "augmented_assignment":
-            return None if kind in ("string", "comment") else ("do", self.expression(node))
-        operator, value = node.child_by_field_name("operator"), self.field(node, "right")
-        target = self.target(node.child_by_field_name("left"))
-        if target == _ALL:
-            self._note_exports(node)
-        return "update", target, intern(operator.type[:-1] if operator else ""), value, self.site(node)
-
-    def _assignment(self, node: Node) -> Operation | None:
-        targets = []
-        right, kind = node, "assignment"
-        while kind == "assignment":
-            children = right.children
-            targets.append(self.target(children[0]))
-            right = children[-1]
-            kind = right.type
-        if kind == "type":
+    def _embedded(self, code: str, site: Site) -> Operation | None:
+        if self._borrowed_site is not None or not code:
             return None
-        target, value = targets[0], self.expression(right)
-        if target[0] == "name":
-            if target == _ALL:
-                self._note_exports(right)
-            if len(targets) == 1 and (update := _as_update(target, value)):
-                return "update", target, *update, self.site(node)
-        return "assign", tuple(targets), value, self.site(node)
+        outer = self._text, self._pending, self._shares_lines, self.flaw
+        self._borrowed_site, self.flaw = site, ""
+        block, flaw = self.top_level(Text(self.path, code)), self.flaw
+        self._borrowed_site = None
+        self._text, self._pending, self._shares_lines, self.flaw = outer
+        if flaw:
+            return None
+        return block[0][1] if len(block) == 1 and block[0][0] == "do" else ("collect", "", block, site)
 
-    def _note_exports(self, value: Node) -> None:
-        self.exports.update(filter(str.isidentifier, self.source(value).replace("'", '"').split('"')))
+    def _assigned_since(self, first: int, before: Iterable[str] = ()) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(chain(before, *map(_ASSIGNED, self._lines[first:]))))
 
-    def _if(self, node: Node) -> Iterator[Operation]:
-        test, yes = self.field(node, "condition"), self._body(node, "consequence")
-        self.has_main_guard |= test in _MAIN_GUARDS
-        no: Block = ()
-        for clause in reversed(node.children_by_field_name("alternative")):
-            if clause.type == "else_clause":
-                no = self._body(clause)
-            else:
-                no = (("if", self.field(clause, "condition"), self._body(clause, "consequence"), no),)
-        yield "if", test, yes, no
+    def _note_flaw(self, flaw: str, offset: int) -> None:
+        self.flaw = self.flaw or f"{flaw} (line {self._text.span(offset, offset).line})"
 
-    def _match(self, node: Node) -> Iterator[Operation]:
-        subject, cases = self.field(node, "subject"), node.child_by_field_name("body")
-        rest: Block = ()
-        for case in reversed(parts_of(cases) if cases else ()):
-            rest = (("if", ("compare", "==", subject, UNKNOWN), self._body(case, "consequence"), rest),)
-        yield from rest
+    def _clause(self, indent: int, keyword: str) -> tuple[Line, Site] | None:
+        """The next line, if it goes on with a compound statement."""
+        following, _, code = self._pending[-1]
+        is_clause = following == indent and code.startswith(keyword) and not code[: len(keyword) + 1].isidentifier()
+        return self._take() if is_clause else None
 
-    def _for(self, node: Node) -> Iterator[Operation]:
-        right, first = node.child_by_field_name("right") or node, len(self.assigned)
-        target, block = self.target(node.child_by_field_name("left")), self._body(node)
-        assigned = tuple(dict.fromkeys(self.assigned[first:]))
-        otherwise = self._body(node.child_by_field_name("alternative"))
-        yield "for", target, self.field(node, "right"), block, otherwise, assigned, self.site(right)
+    def _body_of(self, indent: int, keyword: str) -> Block:
+        return self._block(indent) if self._clause(indent, keyword) else ()
 
-    def _while(self, node: Node) -> Iterator[Operation]:
-        first = len(self.assigned)
-        test, block = self.field(node, "condition"), self._body(node)
-        assigned = tuple(dict.fromkeys(self.assigned[first:]))
-        yield "while", test, block, self._body(node.child_by_field_name("alternative")), assigned
+    def _if(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        self.has_main_guard |= line.parts in _MAIN_GUARDS
+        branches = [(line.parts, self._block(indent), base)]
+        while clause := self._clause(indent, "elif"):
+            branches.append((clause[0].parts, self._block(indent), clause[1]))
+        yield from _nested(branches, self._body_of(indent, "else"))
 
-    def _try(self, node: Node) -> Iterator[Operation]:
-        block, handlers = self._body(node), []
-        last: Block = ()
-        for clause in node.named_children:
-            if clause.type.endswith("_clause"):
-                inner = self.block(next((part for part in clause.named_children if part.type == "block"), None))
-                if clause.type == "else_clause":
-                    block += inner
-                elif clause.type == "finally_clause":
-                    last = inner
-                else:
-                    handlers.append(inner)
-        yield "try", block, tuple(handlers), last
+    def _match(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        test, inner = ("compare", "==", line.parts, UNKNOWN), self._pending[-1][0]
+        branches = []
+        while inner > indent and self._clause(inner, "case"):
+            branches.append((test, self._block(inner), base))
+        yield from _nested(branches, ())
 
-    def _with(self, node: Node) -> Iterator[Operation]:
-        entered = []
-        for item in (item for part in node.named_children if part.type == "with_clause" for item in parts_of(part)):
-            value = item.child_by_field_name("value") or item
-            alias = value.child_by_field_name("alias") if value.type == "as_pattern" else None
-            entered.append((alias and self.target(alias), self.expression(value), self.site(value)))
-        yield "with", tuple(entered), self._body(node)
+    def _for(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        (target, over, site), first = line.parts, len(self._lines)
+        block = self._block(indent)
+        assigned = self._assigned_since(first, leaves.names_in(target))
+        yield "for", target, over, block, self._body_of(indent, "else"), assigned, site + base, base
 
-    def _return(self, node: Node) -> Iterator[Operation]:
-        parts = parts_of(node)
-        yield "return", self.expression(parts[0]) if parts else NONE, self.site(node)
+    def _while(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        first = len(self._lines) - 1
+        block = self._block(indent)
+        assigned = self._assigned_since(first)
+        yield "while", line.parts, block, self._body_of(indent, "else"), assigned, base
 
-    def _leave(self, node: Node) -> Iterator[Operation]:
-        yield "leave", intern(node.type.removesuffix("_statement"))
+    def _try(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        block, handlers = self._block(indent), []
+        while self._clause(indent, "except"):
+            handlers.append(self._block(indent))
+        block += self._body_of(indent, "else")
+        yield "try", block, tuple(handlers), self._body_of(indent, "finally"), 0
 
-    def _assert(self, node: Node) -> Iterator[Operation]:
-        yield "do", self.expression(first_part(node)), 0
+    def _with(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        entered = tuple((target, manager, site + base) for target, manager, site in line.parts)
+        yield "with", entered, self._block(indent), base
 
-    def _delete(self, node: Node) -> Iterator[Operation]:
-        yield "delete", self.expression(first_part(node))
+    def _stray(self, indent: int) -> Block:
+        """A clause whose statement is missing."""
+        self._note_flaw(BROKEN, self._pending[-1][1])
+        return self._block(indent)
 
-    def _outer(self, node: Node) -> Iterator[Operation]:
-        names = tuple(intern(self.source(name)) for name in parts_of(node))
-        if node.type == "global_statement":
-            self.rebound.update(names)
-        yield "outer", intern(node.type.removesuffix("_statement")), names
+    def _import(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        operations, modules, renames = line.parts
+        self.imports += modules
+        self.renames += renames
+        for operation in operations:
+            self._imported.add(operation[1])
+            yield *operation, 0
 
-    def _import(self, node: Node) -> Iterator[Operation]:
-        origin = node.child_by_field_name("module_name") if node.type == "import_from_statement" else None
-        module = "".join(self.source(origin).split()) if origin else ""
-        if origin and any(child.type == "wildcard_import" for child in node.named_children):
-            yield self._imported_as("*", module, "*")
-        for child in node.children_by_field_name("name"):
-            alias = child.child_by_field_name("alias") if child.type == "aliased_import" else None
-            name = self.source((alias and child.child_by_field_name("name")) or child)
-            bound = self.source(alias) if alias else name
-            if alias:
-                self.renames.append((bound, name.rpartition(".")[2]))
-            yield self._imported_as(bound, module, name) if origin else self._imported_as(bound, name, "")
+    def _outer(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        self.rebound.update(line.parts[2] if line.parts[1] == "global" else ())
+        yield *line.parts, 0
 
-    def _imported_as(self, bound: str, module: str, member: str) -> Operation:
-        self.imports.append(module)
-        if member not in ("", "*"):
-            self.imports.append(module + member if module.endswith(".") else f"{module}.{member}")
-        names = _import_words(module, member)
-        self.words += names
-        self.calls += names
-        self._imported.add(bound)
-        return "import", intern(bound), intern(module), intern(member)
+    def _assignment(self, line: Line, base: Site, indent: int) -> list[Operation]:
+        operation, said = line.parts
+        if line.kind == "exports":
+            self.exports.update(said)
+        elif said.hint:
+            self._fields.append(said)
+        block: list[Operation] = []
+        self.size -= 1
+        self._add_simple(block, operation, base)
+        return block
 
-    def _old_print(self, node: Node) -> Iterator[Operation]:
-        self._note_flaw("it is Python 2", node)
-        parts = parts_of(node)
-        if node.type == "print_statement" and not any(part.type == "chevron" for part in parts):
-            yield "do", ("call", ("name", "print"), tuple(map(self.expression, parts)), (), self.site(node)), 0
-
-    def _definition(self, node: Node) -> Iterator[Operation]:
-        definition = node.child_by_field_name("definition") or node
-        name_node = definition.child_by_field_name("name")
-        if name_node is None:
-            return
-        outer = self.words, self.calls, self.assigned
+    def _definition(self, line: Line, base: Site, indent: int) -> Iterator[Operation]:
+        outer = self._lines, self._fields
         if not self._is_nested:
             # Its words are gathered apart from those of the code around, unless that code is a function.
-            self.words, self.calls, self.assigned = [], [], []
-        decorators = () if definition is node else tuple(map(self._inner, parts_of(node)[:-1]))
-        if definition.type == "class_definition":
-            yield "class", self._class(definition, name_node, decorators)
-        else:
-            yield "define", self._function(definition, name_node, decorators)
-        self.words, self.calls, self.assigned = outer
+            self._lines = []
+        self._fields, decorators = [], []
+        while line.kind == "@":
+            self._lines.append(line)
+            decorators.append(line.parts)
+            if self._pending[-1][0] != indent or not _DEFINITION.match(self._pending[-1][2]):
+                self._note_flaw(BROKEN, self._pending[-1][1] or len(self._text.text))
+                break
+            line, base = self._take()
+        if line.kind == "def":
+            yield "define", self._function(line, base, indent, tuple(decorators)), 0
+        elif line.kind == "class":
+            yield "class", self._class(line, indent, tuple(decorators)), 0
+        self._lines, self._fields = outer
 
-    def _function(self, node: Node, name_node: Node, decorators: Block) -> Function:
-        name = intern(self.source(name_node))
-        parameters = self.parameters(node.child_by_field_name("parameters"))
-        outer, first = (self._is_nested, self.has_yield), self.size
-        self._is_nested, self.has_yield = True, False
-        self.assigned += (parameter.name for parameter in parameters)
-        body, returns = self._body(node), self.hint(node.child_by_field_name("return_type"))
+    def _function(self, line: Line, base: Site, indent: int, decorators: Block) -> Function:
+        name, site, parameters, returns = line.parts
+        self._lines.append(line)
+        outer, first = (self._is_nested, self._has_yield), self.size
+        self._is_nested, self._has_yield = True, False
+        body = self._block(indent)
         size = self.size - first
-        function = Function(name, self.site(name_node), parameters, body, size, decorators, returns, self.has_yield)
-        self._is_nested, self.has_yield = outer
+        function = Function(name, site + base, parameters, body, size, decorators, returns, self._has_yield)
+        self._is_nested, self._has_yield = outer
         if not self._is_nested:
-            self.units.append(self.close_unit(self._owner, name, self.assigned))
+            self.units.append(self.close_unit(self._owner, name))
         return function
 
-    def _class(self, node: Node, name_node: Node, decorators: Block) -> Class:
-        name, listed = intern(self.source(name_node)), node.child_by_field_name("superclasses")
-        arguments = parts_of(listed) if listed else []
-        bases = tuple(self.expression(base) for base in arguments if base.type != "keyword_argument")
+    def _class(self, line: Line, indent: int, decorators: Block) -> Class:
+        name, site, bases, _ = line.parts
+        self._lines.append(line)
         outer = self._owner, self._is_nested
         # A class inside a class belongs to the outer one's body.
         self._owner, self._is_nested = name, self._is_nested or bool(self._owner)
-        body = self._body(node)
+        body = self._block(indent)
         if not self._is_nested:
             self.units.append(self.close_unit(name, ""))
         self._owner, self._is_nested = outer
         methods = tuple(statement[1] for statement in body if statement[0] == "define")
         rest = tuple(statement for statement in body if statement[0] != "define")
-        return Class(name, self.site(name_node), bases, rest, methods, tuple(self._fields(node)), decorators)
+        return Class(name, site, bases, rest, methods, tuple(self._fields), decorators)
 
-    def _fields(self, node: Node) -> Iterator[Parameter]:
-        body = node.child_by_field_name("body")
-        for statement in body.named_children if body else ():
-            first = first_part(statement) if statement.type == "expression_statement" else None
-            if first and first.type == "assignment" and (hint := self.hint(first.child_by_field_name("type"))):
-                yield Parameter(intern(self.source(first.child(0) or first)), hint=hint)
-
-    def _damaged(self, node: Node) -> Block:
-        return self.block(node)
-
-    _STATEMENTS: ClassVar[dict[str, Callable[[Any, Node], Iterable[Operation]]]] = {
-        "if_statement": _if,
-        "match_statement": _match,
-        "for_statement": _for,
-        "while_statement": _while,
-        "try_statement": _try,
-        "with_statement": _with,
-        "return_statement": _return,
-        "assert_statement": _assert,
-        "delete_statement": _delete,
-        "ERROR": _damaged,
-        **dict.fromkeys(("break_statement", "continue_statement", "raise_statement"), _leave),
-        **dict.fromkeys(("global_statement", "nonlocal_statement"), _outer),
-        **dict.fromkeys(("import_statement", "import_from_statement"), _import),
-        **dict.fromkeys(("print_statement", "exec_statement"), _old_print),
-        **dict.fromkeys(("function_definition", "class_definition", "decorated_definition"), _definition),
+    _KINDS: ClassVar[dict[str, Callable[[Any, Line, Site, int], Iterable[Operation]]]] = {
+        "if": _if,
+        "match": _match,
+        "for": _for,
+        "while": _while,
+        "try": _try,
+        "with": _with,
+        "import": _import,
+        "outer": _outer,
+        **dict.fromkeys(("field", "exports"), _assignment),
+        **dict.fromkeys(_DEFINITIONS, _definition),
     }
 
 
-@lru_cache(maxsize=1 << 10)
-def _import_words(module: str, member: str) -> list[str]:
-    """The marker keeps an import of a function apart from a use of it."""
-    return [intern("import " + name) for name in (*module.split("."), member) if name]
-
-
-def _stands_alone(written: str) -> bool:
-    """Whether a statement surely defines no code to be run later, and says nothing about its function or module."""
-    defines = "lambda" in written or "eval" in written or "exec" in written
-    return not (defines or "yield" in written or "__all__" in written)
-
-
-def _as_update(target: Operation, value: Operation) -> tuple[str, Operation] | None:
-    """The operator and operand of `total = total + x` or `best = max(best, x)`."""
-    if value[0] == "binary" and value[1] in _ACCUMULATING and value[2] == target:
-        return value[1], value[3]
-    is_extreme = value[0] == "call" and value[1][0] == "name" and value[1][1] in ("max", "min") and not value[3]
-    if is_extreme and len(value[2]) == 2 and target in value[2]:
-        return "max", value[2][value[2][0] == target]
-    return None
-
-
-def _first_error(node: Node) -> Node:
-    while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
-        node = inner
-    return node
+def _nested(branches: list[tuple[Operation, Block, Site]], rest: Block) -> Block:
+    """Each test inside the `else` of the one before. So many that this would go too deep come one after the other."""
+    flat = tuple(("if", test, block, (), base) for test, block, base in branches[:-_MOST_CLAUSES])
+    for test, block, base in reversed(branches[-_MOST_CLAUSES:]):
+        rest = (("if", test, block, rest, base),)
+    return flat + rest
