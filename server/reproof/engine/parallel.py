@@ -24,14 +24,14 @@ from reproof.readers import dispatch
 # Bytes of skimming that repay one more process. A reader that builds a syntax tree does far more work per byte.
 _WORK_PER_PROCESS = 600_000
 _TREE_COST = 12
-_SEARCHERS = frozenset({"manual_downloads", "index_settings"})
-_SKIMMERS = _SEARCHERS | {DEFAULT, "function_constants", "recipes"}
+_SKIMMERS = frozenset({DEFAULT, "function_constants", "recipes", "manual_downloads"})
 _SLOW_WORK_COST = 3
 _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.
 _START_COST = 400_000
 _TASKS_BETWEEN_LOOKS = 8
 _FEWEST_FOR_STANDBY = 4
+_PAUSE = 0.0005
 
 _OWN = 1
 # Kinds of file. Neighbours share readers.
@@ -41,8 +41,6 @@ _CODE, _OTHER, _YAML, _SHELL, _DOCS = range(5)
 def _cost(task: Task) -> int:
     if all(task.readers.values()):
         return task.size // 20
-    if _SEARCHERS.issuperset(task.readers):
-        return task.size // 4
     return _FILE_COST + task.size * (1 if _SKIMMERS.issuperset(task.readers) else _TREE_COST)
 
 
@@ -122,6 +120,10 @@ class Batch:
             for child in watched:
                 yield from self._wait_for(child, self._urgent)
             meanwhile()
+            # Near the end, the children will be done before this process could load the readers.
+            while self._urgent and 0 < self._untaken_cost() < _START_COST // 3 and watched[0].poll(False) is None:
+                time.sleep(_PAUSE)
+                yield from self._new(watched[0].results())
         yield from self._share_in(self._others, watched)
         for child in self._children:
             yield from self._wait_for(child, self._childs_order) if watched else self._last_of(child)
@@ -140,7 +142,7 @@ class Batch:
             if child.poll(False) is not None:
                 yield from self._last_of(child)
                 break
-            time.sleep(0.0005)
+            time.sleep(_PAUSE)
             yield from self._new(child.results())
 
     def _last_of(self, child: _Child) -> Iterator[tuple[Task, Result]]:
@@ -153,6 +155,9 @@ class Batch:
             yield task, failed(task, Gap(task.path, f"the process that read it ended with signal {-status}", "error"))
         for number in undone:
             self._takers[number] = _OWN
+
+    def _untaken_cost(self) -> int:
+        return sum(_cost(task) for number, task in self._left.items() if not self._takers[number])
 
     def _undone_by(self, child: _Child, numbers: Iterable[int]) -> list[int]:
         return [number for number in numbers if number in self._left and self._takers[number] == child.mark]

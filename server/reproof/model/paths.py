@@ -128,6 +128,7 @@ def is_makefile(path: str) -> bool:
     return name_of(path).lower() in ("makefile", "gnumakefile", "justfile")
 
 
+@lru_cache(maxsize=1 << 12)
 def is_readme(path: str) -> bool:
     return _README.fullmatch(name_of(path)) is not None
 

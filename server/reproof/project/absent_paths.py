@@ -53,7 +53,8 @@ def absences(project: Project) -> list[Absence]:
 
 def _is_present(project: Project, use: PathUse) -> bool:
     tree = project.tree
-    if tree.may_exist(use.targets[0].path):
+    usual_suffix = ".py" if use.kind == "module" else ""
+    if any(tree.may_exist(target.path + usual_suffix) for target in use.targets):
         return True
     # What this repository has is taken to be meant, whatever the name of the clone.
     plain = (paths.join(start.path, use.written) for start in use.starts)

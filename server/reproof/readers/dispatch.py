@@ -56,6 +56,9 @@ _SUFFIXES = frozenset({"lock", "toml", "yml", "yaml", "txt", "in", "pip", "json"
     "sbatch",
 }
 """A name that fits a pattern has one of these, unless it is a Dockerfile's."""
+_WITH_COMMANDS = frozenset(
+    {"docs", "dockerfile", "notebook", "pipelines", "readthedocs", "shell_script", "tox", "workflow"}
+)
 _USUAL = (
     *("readers.shell", "readers.docs", "syntax.markdown", "readers.promises", "readers.requirements", "readers.python"),
     *("readers.constants", "readers.pyproject", "readers.workflow", "readers.config_values", "readers.shell_script"),
@@ -119,6 +122,8 @@ def _facts(source: Source, reader: str) -> tuple[Fact, ...]:
     # A file that only an include reaches has no other reading to find its comments.
     if (reader == DEFAULT or not readers_for(path)) and "reproof:" in source.text:
         names = (*names, "suppressions")
+    if not _WITH_COMMANDS.isdisjoint(names):
+        names = (*names, "index_settings")
     facts: list[Fact] = []
     failures: dict[Fact, None] = {}
     for name in names:

@@ -17,7 +17,7 @@ from reproof.project.installs import installs_of, list_of
 from reproof.project.origins import is_frozen_path, label_of, local_path, requested_by
 from reproof.project.view import Project, derived
 from reproof.rules import included as included
-from reproof.rules.registry import needs, rule
+from reproof.rules.registry import rule
 
 Placed = TypeVar("Placed", Link, InvalidRequirement, MachineTie)
 
@@ -108,13 +108,6 @@ def _standard_module(project: Project, dependency: Dependency, since: str) -> Hi
     return Hit(at, variant="backport", severity="warning", name=name, since=since)
 
 
-@needs("index_settings", "uninstallable-dependency")
-def _files_that_may_set_an_index(project: Project) -> set[str]:
-    if not any("+" in each.specifier for each in project.all(Dependency)):
-        return set()
-    return {each.at.path for each in project.all(Command)} | {each.at.path for each in project.all(Assignment)}
-
-
 def _has_index(project: Project, dependency: Dependency) -> bool:
     path = dependency.at.path
     indexed, named = _indexed_files(project), _indexed_packages(project)
@@ -148,7 +141,9 @@ def _indexed_packages(project: Project) -> set[str]:
     commands = (each for each in project.all(Install) if each.names_index and each.origin == "docs")
     named = {word.text.lower().partition("+")[0] for each in commands for word in each.packages}
     has_settings = any(project.tree.named(name) for name in ("pip.conf", "pip.ini", "uv.toml"))
-    if has_settings or project.all(IndexSetting):
+    if has_settings or any(
+        project.of(path, Command) or project.of(path, Assignment) for (path,) in project.all(IndexSetting)
+    ):
         named.add("*")
     return named
 
