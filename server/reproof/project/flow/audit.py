@@ -53,8 +53,10 @@ class _Way(NamedTuple):
     focus: frozenset[Unit]
 
     def through(self, caller: Unit, other: _Way | None) -> _Way:
-        other = other or self
-        return _Way(self.sources | other.sources, self.focus | other.focus | {caller})
+        if other is None:
+            return _Way(self.sources, self.focus | {caller})
+        # The other way has been through the caller already.
+        return _Way(self.sources | other.sources, self.focus | other.focus)
 
 
 class Auditor:

@@ -59,7 +59,7 @@ def apply(call: Call, callee: Value) -> Value:
     if kind == "function":
         return enter(call, callee.target)
     if kind == "outside":
-        return library.call(call, callee.target)
+        return library.function_for(callee.target)(call)
     if kind == "class":
         return objects.construct(call, callee)
     if kind == "partial":

@@ -87,8 +87,7 @@ def _call(frame: Frame, operation: Operation) -> Value:
     if not is_method:
         return calls.apply(call, receiver)
     if receiver.type == "outside":
-        name = f"{receiver.target}.{callee[2]}"
-        return library.call(call, name) if names.is_plain(name) else calls.apply(call, names.outside(name))
+        return library.function_for(receiver.target, callee[2])(call)
     return methods.call(call, receiver, callee[2], callee[1])
 
 

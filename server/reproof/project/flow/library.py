@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from reproof.project.flow import (
     calls,
@@ -50,12 +50,23 @@ _FOLDING = (".lower", ".upper", ".casefold")
 _CALLED_BACK = ("function", "partial", "choice")
 
 
-def call(call: Call, name: str) -> Value:
-    if entries := table.ENTRIES.get(name):
-        return by_role(call, entries[0])
-    if _is_ordinary(name):
-        result = Value("", NO_MARKS, name)
-        return result if is_inert(call) else unknown(call, result)
+@lru_cache(maxsize=1 << 12)
+def function_for(owner: str, attribute: str = "") -> Callable[[Call], Value]:
+    """What a call of a dotted name does, or of an attribute of it."""
+    name = f"{owner}.{attribute}" if attribute else owner
+    if attribute and not names.is_plain(name):
+        return lambda call: calls.apply(call, names.outside(name))
+    if entry := table.entry_for(name):
+        role = _roles()[entry.role]
+        return lambda call: role(call, entry)
+    last = name.rpartition(".")[2]
+    if name.startswith(("builtins.", "pathlib.", "operator.")) or "seed" in last.lower() or "." + last in table.ENTRIES:
+        return lambda call: _unlisted(call, name)
+    return lambda call: Value("", NO_MARKS, name) if is_inert(call) else unknown(call, Value("", NO_MARKS, name))
+
+
+def _unlisted(call: Call, name: str) -> Value:
+    """A name that the table lacks, and that still says something."""
     owner, _, last = name.rpartition(".")
     if owner in ("builtins.str", "builtins.set", "builtins.list", "builtins.dict", "pathlib.Path") and call.arguments:
         return methods.call(call.passing(call.arguments[1:]), call.first, last)
@@ -68,15 +79,6 @@ def call(call: Call, name: str) -> Value:
     if name == "operator.itemgetter":
         return calls.partial(Value("outside", target="operator.itemgetter.__call__"), *call.arguments)
     return unknown(call, Value("", target=name))
-
-
-@cache
-def _is_ordinary(name: str) -> bool:
-    """Whether nothing in a name that the table lacks calls for a closer look."""
-    last = name.rpartition(".")[2]
-    return not (
-        name.startswith(("builtins.", "pathlib.", "operator.")) or "seed" in last.lower() or "." + last in table.ENTRIES
-    )
 
 
 def by_role(call: Call, entry: Entry) -> Value:

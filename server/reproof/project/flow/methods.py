@@ -45,6 +45,10 @@ _SET_OPERATORS = {"union": "|", "intersection": "&", "difference": "-", "symmetr
 _KEEPING = frozenset(
     {*_ADDING, "extend", "update", "setdefault", "set", "fit", "partial_fit", "paste", "plot", "scatter"}
 )
+_KNOWN = _KEEPING.union(_WRITING, ("join", "format", "keys", "items", "add_done_callback", "result", "get")).union(
+    name[1:] for name in table.ENTRIES if name.startswith(".")
+)
+"""The names that `_known` looks for."""
 _FLUENT = frozenset({"to", "cuda", "cpu", "eval", "train", "half", "float", "double", "requires_grad_", "copy"})
 _DIAGNOSTIC = regex(r"(?i)log|err|sock|conn|bar|warn|debug|trace|monitor")
 
@@ -77,6 +81,16 @@ def _call_by_name(call: Call, name: str) -> Value:
 
 
 def _of_any_value(call: Call, receiver: Value, name: str, written: Operation) -> Value:
+    if name in _KNOWN and (result := _known(call, receiver, name, written)) is not None:
+        return result
+    if name in call.run.program.direct_seeders:
+        chance.seed_all(call, Value())
+    if receiver.marks or receiver.parts or not library.is_inert(call):
+        return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
+    return Value("", NO_MARKS, receiver.library or None)
+
+
+def _known(call: Call, receiver: Value, name: str, written: Operation) -> Value | None:
     for entry in table.ENTRIES.get("." + name, ()):
         if not entry.of or entry.of == receiver.library or entry.keywords in call.keywords:
             return library.by_role(call.passing((receiver, *call.arguments)), entry)
@@ -102,11 +116,7 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: Operation) ->
         is_digest = receiver.library in ("hashlib", "hmac")
         turns = recast(call.run.turn_marks(given, receiver), TURN, VALUE if is_digest else ORDER)
         receiver.absorb({**given, **turns, **call.run.control})
-    if name in call.run.program.direct_seeders:
-        chance.seed_all(call, Value())
-    if receiver.marks or receiver.parts or not library.is_inert(call):
-        return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
-    return Value("", NO_MARKS, receiver.library or None)
+    return None
 
 
 def _of_text(call: Call, text: Value, name: str) -> Value | None:

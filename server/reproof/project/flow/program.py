@@ -102,7 +102,11 @@ class Module:
         """The units that use words which may name a source."""
         if self._sources is None or self._sources[0] is not triggers:
             words = self.flow.words
-            imported = (word for word in triggers.last_words if "import " + word in words or "import *" in words)
+            imported = (
+                triggers.last_words
+                if "import *" in words
+                else (word for word in triggers.last_words & words if "import " + word in words)
+            )
             alone = triggers.alone.union(imported) & words
             pairs = [pair for pair in triggers.pairs if not (pair[0].isdisjoint(words) or pair[1].isdisjoint(words))]
             self._sources = triggers, [unit for unit in self.flow.units if _has_any(unit.words, alone, pairs)]

@@ -11,7 +11,8 @@ from reproof.syntax.skim import occurrences
 
 # These two find all that they should, and some more.
 _VARIABLE = regex(r"""(?<![\w.])[^\W\d]\w*+(?![("'])""")
-_MAY_BE_BOUND = regex(r"""(?<![\w.])(\w++)(?![.(\["'])[\s\\]*+([:=]?)""")
+_BARE_NAME = regex(r"""(?<![\w.])(\w++)(?![.(\["'])[\s\\]*+([:=]?)""")
+_BINDERS = ("def", "async", "with", "global", "except")
 _CLAUSES = ("else", "elif", "except", "finally", "case")
 _MOST_NAMES = 50
 
@@ -22,26 +23,36 @@ def lines_behind(text: str, calls: Iterable[int], values: Iterable[int]) -> list
     `values` are the offsets where arguments of the calls start. None if it is as well to parse everything.
     """
     lines = [*logical_lines(text)]
-    starts = [start for _, start, _ in lines]
-    if not lines or any(indent == INLINE for indent, _, _ in lines):
+    indents, starts, codes = zip(*lines, strict=True) if lines else ((INLINE,), (), ())
+    if INLINE in indents:
         return None
-
-    def line_at(offset: int) -> int:
-        return max(bisect_right(starts, offset) - 1, 0)
-
-    kept = set(map(line_at, calls))
-    pending = [name for at in values for name in _VARIABLE.findall(lines[line_at(at)][2], at - starts[line_at(at)])]
+    kept = {bisect_right(starts, at) - 1 for at in calls}
+    pending: list[str] = []
+    for at in values:
+        _, start, code = lines[bisect_right(starts, at) - 1]
+        pending += _VARIABLE.findall(code, at - start, code.rfind(")"))
     followed: set[str] = set()
     while pending and len(followed) < _MOST_NAMES:
         if (name := pending.pop()) not in followed:
             followed.add(name)
-            assigning: set[int] = set()
-            for at in occurrences(text, name):
-                if (found := _MAY_BE_BOUND.match(text, at)) and found[1] == name:
-                    kept.add(line_at(at))
-                    assigning.update([line_at(at)] if found[2] else ())
-            pending += (name for number in assigning for name in _VARIABLE.findall(lines[number][2]))
+            for number in [number for number, code in enumerate(codes) if name in code]:
+                may_bind, may_assign = _bearing(codes[number], name)
+                kept.update([number] if may_bind else ())
+                pending += _VARIABLE.findall(codes[number]) if may_assign else ()
     return None if pending else [_range_of(text, line) for line in _with_headers(lines, kept)]
+
+
+def _bearing(code: str, name: str) -> tuple[bool, bool]:
+    """Whether a line may bind a name, and whether it may do so with a plain assignment."""
+    may_bind = False
+    for at in occurrences(code, name):
+        if (found := _BARE_NAME.match(code, at)) and found[1] == name:
+            equals = code.find("=", at)
+            is_target = code.count("(", 0, equals) <= code.count(")", 0, equals) if equals >= 0 else found[2] == ":"
+            if is_target and found[2]:
+                return True, True
+            may_bind |= is_target or code.startswith(_BINDERS) or "for" in code or ":=" in code or "lambda" in code
+    return may_bind, False
 
 
 def _with_headers(lines: list[Logical], kept: set[int]) -> list[Logical]:
