@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reproof.model import limits
 from reproof.model.errors import UnreadableError
@@ -25,11 +24,8 @@ _LAZY_IMPORT = regex(rb"^([ \t]*)lazy (import|from)\b", re.M)
 _COMMENT_RUN = regex(rb"\n(?:[ \t]*+(?:#.*+)?\n){100,}")
 
 
-def parse(text: Text, lines: Sequence[tuple[int, int]] | None = None) -> tree_sitter.Node:
-    """The root node, parsed once for each text. Positions in it are bytes of `text.utf8`.
-
-    With `lines`, which are ranges of whole lines, the rest of the text is passed over.
-    """
+def parse(text: Text) -> tree_sitter.Node:
+    """The root node, parsed once for each text. Positions in it are bytes of `text.utf8`."""
     import tree_sitter
 
     root = text.parsed.get("tree")
@@ -46,23 +42,11 @@ def parse(text: Text, lines: Sequence[tuple[int, int]] | None = None) -> tree_si
         return data[byte : byte + _CHUNK] if time.process_time() < deadline else b""
 
     parser = tree_sitter.Parser(language("python"))
-    if lines:
-        parser.included_ranges = [tree_sitter.Range(*each) for each in _ranges(text, lines)]
     tree = parser.parse(data) if len(data) <= _CHUNK else parser.parse(read)
     if time.process_time() >= deadline:
         raise UnreadableError(f"parsing it took more than {limits.PARSE_SECONDS:g} s")
-    if not lines:
-        text.parsed["tree"] = tree.root_node
+    text.parsed["tree"] = tree.root_node
     return tree.root_node
-
-
-def _ranges(text: Text, lines: Sequence[tuple[int, int]]) -> Iterator[tuple[Any, Any, int, int]]:
-    row = byte = done = 0
-    for start, end in lines:
-        first = row + text.text.count("\n", done, start), byte + len(text.text[done:start].encode("utf-8", "replace"))
-        line, done = text.text[start:end], end
-        row, byte = first[0] + line.count("\n"), first[1] + len(line.encode("utf-8", "replace"))
-        yield (first[0], 0), (row, 0), first[1], byte
 
 
 def source_of(text: Text, node: tree_sitter.Node) -> str:

@@ -15,8 +15,7 @@ from reproof.readers.code.files import FileAccesses
 from reproof.readers.code.imports import bindings, read_imports
 from reproof.readers.code.mentions import file_words, mentions, output_folders
 from reproof.readers.code.places import places_in
-from reproof.readers.code.regions import SMALL_FILE, regions_around
-from reproof.readers.code.slices import lines_behind
+from reproof.readers.code.regions import regions_around
 from reproof.readers.code.triggers import Triggers
 from reproof.syntax.skim import Skim
 
@@ -51,12 +50,7 @@ def analyse(
     for start, end in (
         [(0, len(code.text))] if is_exhaustive or triggers.helper_calls else regions_around(skim, offsets)
     ):
-        if end - start < len(code.text):
-            module = Module(code.excerpt(start, end), bound, start)
-        elif end > SMALL_FILE and not is_exhaustive and (values := triggers.values_needed()):
-            module = Module(code, bound, lines=lines_behind(code.text, triggers.calls, values))
-        else:
-            module = Module(code, bound)
+        module = Module(code if end - start == len(code.text) else code.excerpt(start, end), bound, start)
         calls = module.walk("call") if is_exhaustive else module.around("call", triggers.calls + triggers.helper_calls)
         strings = module.walk("string") if is_exhaustive else module.around("string", triggers.strings)
         for string in strings:

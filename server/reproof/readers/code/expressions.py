@@ -59,15 +59,13 @@ def parts_of(node: Node | None) -> list[Node]:
 
 
 class Module:
-    """The tree of a file's code, or of one function of it that starts at the offset `start`, or of some `lines`."""
+    """The tree of a file's code, or of one function of it that starts at the offset `start`."""
 
-    def __init__(
-        self, code: Text, bound: Mapping[str, str], start: int = 0, lines: list[tuple[int, int]] | None = None
-    ) -> None:
+    def __init__(self, code: Text, bound: Mapping[str, str], start: int = 0) -> None:
         self.start = start
         self.code = code
         self.bound = bound
-        self.root = python.parse(code, lines)
+        self.root = python.parse(code)
         self._mentions: dict[str, list[Node]] = {}
         self._bindings: dict[str, dict[Node, list[Node]]] = {}
         self._values: dict[Node, tuple[str, frozenset[Node]]] = {}

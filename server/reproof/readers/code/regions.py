@@ -7,7 +7,7 @@ from reproof.syntax.skim import Skim
 
 Region = tuple[int, int]
 
-SMALL_FILE = 4096
+_SMALL_FILE = 4096
 _GLOBAL = regex(r"\n(?:[^\s#][^\n;#]*;[ \t]*+)?(\w++)[ \t]*+(?::[^=\n]++)?=(?!=)")
 _WORD = regex(r"\w+")
 
@@ -16,7 +16,7 @@ def regions_around(skim: Skim, offsets: list[int]) -> list[Region]:
     """The functions that hold the offsets, if they can be understood alone. Otherwise the whole file."""
     text = skim.text
     whole = [(0, len(text))] if offsets else []
-    if len(text) <= SMALL_FILE or not offsets:
+    if len(text) <= _SMALL_FILE or not offsets:
         return whole
     variables = global_assignments(text).keys()
     regions: list[Region] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import groupby, islice
+from itertools import groupby
 
 from reproof.model.patterns import regex
 from reproof.readers.code import hub
@@ -37,7 +37,6 @@ _ASSIGNS = regex(r"[ \t]*+(?::[^=\n]++)?=(?!=)")
 _LAST_DEFINITION = regex(r"(?s:.*)\n(?:def |async def |(class ))")
 _NAME = regex(r"\w+")
 _NOT_A_PLAIN_CALL = regex(r"(?:[\w.]|def )\Z")
-_WRITING_MODE = regex(r"""\s*["'][wax]""")
 _LONGEST_CALL = 2000
 
 
@@ -68,7 +67,6 @@ class Triggers:
         self._is_literal: dict[int, bool] = {}
         self.calls: list[int] = []
         self.commands: list[int] = []
-        self._callees: list[str] = []
         helpers = set()
         self.strings = [at for hint in _PLACE_HINTS for at in self._places(hint)]
         for at, written in self._candidates():
@@ -78,29 +76,10 @@ class Triggers:
                 self.commands += [at] if callee.startswith(("os.", "subprocess.")) else []
             elif self._may_matter(at, callee) and skim.is_code(at):
                 self.calls.append(at)
-                self._callees.append(callee)
             if any(access.action in ("read", "open") for access in accesses_of(callee)):
                 helpers.add(self._function_before(at))
         self.helper_calls = [at for name in helpers if name for at in self._calls_with_literals(name)]
         """Calls of the module's own functions that may read a path. These need the whole module."""
-
-    def values_needed(self) -> list[int]:
-        """Where arguments start, if nothing is asked but their values. A read or a place is also followed onwards."""
-        if self.strings or self.helper_calls:
-            return []
-        values = []
-        for at, callee in zip(self.calls, self._callees, strict=True):
-            if any(self._may_read(at, access) for access in accesses_of(callee)):
-                return []
-            starts = [start for access in accesses_of(callee) for start in self._path_starts(at, access)]
-            values.append(at if hub.loader_of(callee) else min(starts, default=at))
-        return values
-
-    def _may_read(self, at: int, access: Access) -> bool:
-        if access.action != "open":
-            return access.action == "read"
-        mode = next(islice(self._argument_starts(at), access.position + 1, None), at)
-        return not _WRITING_MODE.match(self._text, mode)
 
     def _function_before(self, at: int) -> str | None:
         found = _LAST_DEFINITION.match(self._text, 0, at)

@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 from reproof.model.facts.flow import SITE_BITS, Block, Function, Hint, Operation, Parameter, Site
 from reproof.readers.flow import leaves
 from reproof.readers.flow.leaves import TEXT, UNKNOWN
-from reproof.readers.python_tokens import fields_of, tokens_of
+from reproof.readers.flow.tokens import fields_of, tokens_of
 
 # From a range of the line, packed as a site is, to the site that stands for it.
 Placer = Callable[[int], Site]

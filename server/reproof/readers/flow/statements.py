@@ -25,7 +25,7 @@ from reproof.model.text import Source, Span, Text
 from reproof.readers.flow import leaves
 from reproof.readers.flow.leaves import UNKNOWN
 from reproof.readers.flow.lines import BROKEN, Line
-from reproof.readers.python_tokens import INLINE, Logical, logical_lines
+from reproof.readers.flow.tokens import INLINE, Logical, logical_lines
 
 _MAIN_GUARDS = (
     ("compare", "==", ("name", "__name__"), ("constant", "__main__")),
