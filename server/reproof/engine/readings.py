@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -134,8 +134,11 @@ class Readings:
         return bool(self._standby and self._standby.has_read and self.cache.mode == "auto")
 
     def _rows(self) -> Rows:
-        unsaved = self._unsaved.items()
-        return {request: (repr(stamp), digest, _encoded(reading)) for request, (stamp, digest, reading) in unsaved}
+        return {
+            request: (repr(stamp), digest, facts)
+            for request, (stamp, digest, reading) in self._unsaved.items()
+            if isinstance(facts := _encoded(reading), bytes)
+        }
 
     def _of_buffer(self, request: Request, data: bytes) -> Reading:
         path, digest = request[0], digest_of(data)
@@ -183,5 +186,8 @@ class Readings:
         return reading
 
 
-def _encoded(reading: Reading | bytes) -> bytes:
-    return reading if isinstance(reading, bytes) else codec.encode(tuple(chain.from_iterable(reading.values())))
+def _encoded(reading: Reading | bytes) -> Reading | bytes:
+    """A reading that is nested too deeply to be stored comes back as it is."""
+    with suppress(RecursionError):
+        return reading if isinstance(reading, bytes) else codec.encode(tuple(chain.from_iterable(reading.values())))
+    return reading

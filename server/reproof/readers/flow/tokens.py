@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate, compress
 
+from reproof.model import limits
 from reproof.model.patterns import regex
 from reproof.reuse.lexer import NUMBER, STRING
 
@@ -38,11 +39,14 @@ _TOKEN = regex(
 _FIELDS = regex(rf"\{{\{{|(?<!\\N)({_FIELD}|\{{[^{{}}]*+\}})")
 _NEVER_IN_BRACKETS = regex(r"(?:def|class|return|import|while|with|try|raise|assert)\b")
 _GOES_ON = regex(r";[ \t]*+[^\n#]")
-_MOST_UNCLOSED = 20
+_MOST_UNCLOSED = 8
 
 
 def logical_lines(text: str) -> Iterator[Logical]:
-    """A line whose bracket is never closed is cut off before the next that is not indented below it."""
+    """A line whose bracket is never closed is cut off before the next that is not indented below it.
+
+    Each such line costs a search of the rest of the text, so a text with many ends there.
+    """
     has_tabs, at, is_inline, unclosed = "\t" in text, 0, False, 0
     match = _LINE.match
     while at < len(text) and unclosed < _MOST_UNCLOSED and (found := match(text, at)):
@@ -69,7 +73,7 @@ def _end_of_line(text: str, at: int, indent: int) -> tuple[int, bool]:
             is_dedented = len(found[0].rpartition("\n")[2].expandtabs()) <= indent
             if not dedent and is_dedented and not text.startswith((")", "]", "}", "#"), found.end()):
                 dedent = found.start()
-            if _NEVER_IN_BRACKETS.match(text, found.end()):
+            if depth > limits.NESTING or _NEVER_IN_BRACKETS.match(text, found.end()):
                 return dedent or found.start(), False
     return (len(text), True) if depth <= 0 else (dedent or len(text), False)
 
