@@ -8,10 +8,9 @@ import time
 
 import pytest
 
-from reproof.engine import parallel, readings
+from reproof.engine import parallel, tasks
 from reproof.engine.scanner import Scanner
 from reproof.project.flow.audit import Auditor
-from reproof.store.cache import Cache
 from reproof.syntax import python
 from tests.support import repository, write
 
@@ -71,14 +70,14 @@ def test_without_a_claim_plain_modules_get_no_syntax_tree(tmp_path, monkeypatch)
     assert [request for request in scanner.readings.parsed if request[1] != "default"] == [("README.md", "promises")]
 
 
-def test_with_a_claim_a_module_is_parsed_once_for_all_its_readers(tmp_path, monkeypatch):
+def test_a_claim_calls_for_no_more_syntax_trees(tmp_path, monkeypatch):
     parsed = []
     monkeypatch.setattr(parallel, "cores", lambda: 1)
     monkeypatch.setattr(python, "_check_indentation", parsed.append)
     code = 'open("/home/ada/tides.csv")\n'
     report = Scanner(repository(tmp_path, FILES | PROMISE | {"tides/load.py": code})).scan()
     assert {"RC120", "RC600"} <= {finding.code for finding in report.findings}
-    assert parsed.count(code) == 1
+    assert parsed == [code]
 
 
 def test_an_exported_file_and_a_parse_need_no_slow_library(tmp_path):
@@ -130,44 +129,11 @@ def test_a_file_that_kills_its_reader_is_a_gap_and_the_rest_are_read(tmp_path, m
     monkeypatch.setattr(parallel, "_WORK_PER_PROCESS", 1)
     monkeypatch.setattr(parallel, "can_fork", lambda: True)
     monkeypatch.setattr(parallel, "read_one", fatal)
+    monkeypatch.setattr(tasks, "read_one", fatal)
     report = Scanner(root, "off").scan()
     assert [gap[:2] for gap in report.gaps] == [(marker.read_text(), "the process that read it ended with signal 9")]
     assert marker.read_text() not in read_here
     assert "RC120" in {finding.code for finding in report.findings}
-
-
-@pytest.fixture
-def cache_writers(tmp_path, monkeypatch):
-    """The ids of the processes that have written a cache, when another core is at hand."""
-    log, save = tmp_path / "writers", Cache.save
-
-    def noted(*arguments):
-        with log.open("a") as file:
-            print(os.getpid(), file=file)
-        save(*arguments)
-
-    monkeypatch.setattr(Cache, "save", noted)
-    monkeypatch.setattr(readings, "cores", lambda: 2)
-    monkeypatch.setattr(readings, "can_fork", lambda: True)
-    return lambda: set(map(int, log.read_text().split()))
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked child writes the cache")
-def test_a_cache_that_another_process_wrote_is_whole_when_the_scan_ends(tmp_path, cache_writers):
-    root = write(tmp_path / "project", FILES | PROMISE)
-    cold = Scanner(root).scan()
-    assert len(cache_writers() - {os.getpid()}) == len(cache_writers()) == 1
-    warm = Scanner(root)
-    assert warm.scan().findings == cold.findings
-    assert warm.readings.parsed == []
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked child writes the cache")
-def test_a_cache_that_another_process_cannot_write_is_told_of(tmp_path, cache_writers, monkeypatch):
-    monkeypatch.setenv("REPROOF_STATE_DIR", str(write(tmp_path, {"file": ""}) / "file"))
-    (notice,) = Scanner(write(tmp_path / "project", FILES)).scan().notices
-    assert notice.startswith("the cache could not be used")
-    assert os.getpid() not in cache_writers()
 
 
 def test_a_few_files_that_are_skimmed_again_start_no_process(monkeypatch):
