@@ -25,6 +25,7 @@ from reproof.readers import dispatch
 _WORK_PER_PROCESS = 600_000
 _TREE_COST = 12
 _SKIMMERS = frozenset({DEFAULT, "function_constants", "recipes", "manual_downloads"})
+# What the slow work costs for each byte of the urgent files.
 _SLOW_WORK_COST = 3
 _FILE_COST = 3000
 # Loading the readers for a kind of file is work too, and a second process does its part of that meanwhile.

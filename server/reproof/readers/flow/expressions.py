@@ -94,6 +94,7 @@ class Expressions:
         elif start := self._STARTS.get(token):
             value = start(self, first)
         elif token == "*":
+            # In a call it takes a whole expression, and in the target of a loop it stops before `in`.
             value = "spread", self.expression(floor), self.site(first)
         else:
             raise NotPythonError
@@ -194,20 +195,23 @@ class Expressions:
         return value
 
     def _comparison(self, left: Operation, first_word: int) -> Operation:
-        operands, operator = [left], ""
+        operands = [left]
         self.at -= 1
-        while _LEVELS.get(operator := self.tokens[self.at]) == COMPARISON:
+        while _LEVELS.get(self.tokens[self.at]) == COMPARISON:
+            operator = self.tokens[self.at]
             self.at += 1
             if operator == "not":
                 self.expect("in")
-            last = "not in" if operator == "not" else "is not" if operator == "is" and self.accept("not") else operator
+                operator = "not in"
+            elif operator == "is" and self.accept("not"):
+                operator = "is not"
             operands.append(self.expression(COMPARISON))
         if "set" in self.words[first_word:]:
             # A set that is only compared or searched has no order to show.
             self.words[first_word:] = [word for word in self.words[first_word:] if word != "set"]
         if len(operands) > 2:
             return "compare", "<", ("blend", tuple(operands)), UNKNOWN
-        return "compare", intern(last), *operands
+        return "compare", intern(operator), *operands
 
     def _call(self, callee: Operation, first: int) -> Operation:
         opening = self.at

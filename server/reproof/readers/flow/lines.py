@@ -84,6 +84,9 @@ class Line(Expressions):
             depth += _NESTING.get(self.tokens[at], 0)
         return len(self.tokens) - 2
 
+    def _skip_the_rest(self) -> None:
+        self.at = len(self.tokens) - 2
+
     def _unread(self) -> None:
         """An exception's type or a pattern."""
         self.at = self._colon()
@@ -168,11 +171,12 @@ class Line(Expressions):
         return "", ("return", self.listed() if self.tokens[self.at] else NONE, self.site(first))
 
     def _leave(self, first: int) -> tuple[str, Any]:
-        self.at = -1
+        self._skip_the_rest()
         return "", ("leave", intern(self.tokens[first]))
 
     def _assert(self, first: int) -> tuple[str, Any]:
-        test, self.at = self.expression(), -1
+        test = self.expression()
+        self._skip_the_rest()
         return "", ("do", test)
 
     def _outer(self, first: int) -> tuple[str, Any]:
@@ -183,7 +187,7 @@ class Line(Expressions):
 
     def _type(self, first: int) -> tuple[str, Any]:
         if leaves.is_name(self.tokens[self.at]):
-            self.at = -1
+            self._skip_the_rest()
             return "pass", None
         self.at = first
         return self._assignment(first)
@@ -196,7 +200,7 @@ class Line(Expressions):
             return self._assignment(first)
         self.flaw = _PYTHON_2
         if keyword == "exec" or token in (">>", "`"):
-            self.at = -1
+            self._skip_the_rest()
             return "", None
         return "", ("do", ("call", ("name", "print"), tuple(self.items(self.expression())), (), self.site(first)))
 

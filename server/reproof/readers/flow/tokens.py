@@ -23,6 +23,7 @@ _STRING = rf"(?:(?<=[fFtT])(?<![^\WrR].)|(?<=[fFtT][rR]))(?:{_WITH_FIELDS})|{STR
 _NAME = r"[^\0-@[-^`{-\x7f][^\0-/:-@[-^`{-\x7f]*+"
 
 _SIMPLE_STRING = "|".join(rf"{q}(?!{q}{q})(?:[^{q}\\{{\n]++|\\.|\{{[^{q}{{}}\n]*+\}})*+{q}" for q in "\"'")
+# Brackets with at most three levels within them, and only everyday strings.
 _SHALLOW = "(?!)"
 for _ in range(4):
     _SHALLOW = rf"""[(\[{{](?:[^][(){{}}"'#]++|{_SHALLOW}|{_SIMPLE_STRING}|#.*+)*+[])}}]"""
