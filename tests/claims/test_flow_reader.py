@@ -169,6 +169,12 @@ print(now(), Row(), draw())
     assert [finding.at[1:3] for finding in found if finding.code == "RC600"] == [(3, 15), (6, 16), (9, 11)]
 
 
+@pytest.mark.parametrize(("operators", "gaps"), [(300, []), (301, ["not fully read: it is nested too deeply"])])
+def test_a_chain_beyond_the_limit_is_a_gap(tmp_path, operators, gaps):
+    report = scan(write(tmp_path, PROMISE | {"sum.py": "x = a" + " + a" * operators + "\n"}))
+    assert [gap.reason for gap in report.gaps] == gaps
+
+
 def test_code_too_deep_for_the_cache_is_still_audited(tmp_path):
     deep = "x = [a " + "for a in b " * 2000 + "]\n"
     root = write(tmp_path, PROMISE | {"deep.py": deep, "main.py": "import time\nprint(time.time())\n"})
