@@ -16,7 +16,7 @@ from typing import IO
 
 from reproof.engine.forks import Fork, can_fork, cores, scratch_file
 from reproof.engine.standby import MOST_TASKS, Standby
-from reproof.engine.tasks import Result, Task, failed, read_one, results_in, take, work
+from reproof.engine.tasks import Result, Task, failed, packed, read_one, results_in, take, unpacked, work
 from reproof.model.facts.common import Gap
 from reproof.project.view import DEFAULT
 from reproof.readers import dispatch
@@ -182,7 +182,7 @@ class Batch:
         """A new interpreter shares no memory, so it is given its tasks."""
         numbers = take(self._takers, self._childs_order[mark - _OWN :: count], mark)
         with scratch_file() as request:
-            marshal.dump((self._root, [(number, *self._tasks[number]) for number in numbers]), request)
+            marshal.dump((self._root, packed((number, self._tasks[number]) for number in numbers)), request)
             request.seek(0)
             # -P keeps the current folder, which may be the project, off the import path.
             child = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=request, stdout=output)
@@ -211,4 +211,4 @@ def _kind_of(task: Task) -> int:
 
 if __name__ == "__main__":
     given_root, given_tasks = marshal.load(sys.stdin.buffer)
-    work(given_root, ((row[0], Task(*row[1:])) for row in given_tasks), sys.stdout.buffer, os.getppid())
+    work(given_root, unpacked(given_tasks).items(), sys.stdout.buffer, os.getppid())

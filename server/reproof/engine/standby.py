@@ -44,7 +44,7 @@ class Standby:
 
     def read(self, root: str, mark: int, numbered: list[tuple[int, Task]]) -> None:
         """Have it work through the tasks in this order, and put `mark` on those that it takes."""
-        self._call(self._reading, (root, mark, [(number, *task) for number, task in numbered]))
+        self._call(self._reading, (root, mark, tasks.packed(numbered)))
         self.has_read = True
 
     def save(self, rows: Rows, gone: set[str]) -> None:
@@ -68,7 +68,7 @@ class Standby:
     def _serve(self) -> None:
         os.close(self._button)
         root, mark, rows = self._wait_for(self._reading, _preparations())
-        by_number = {row[0]: Task(*row[1:]) for row in rows}
+        by_number = tasks.unpacked(rows)
         taken = ((number, by_number[number]) for number in tasks.take(self.takers, by_number, mark))
         tasks.work(root, taken, self.output, self._parent)
         from reproof.store.cache import Cache

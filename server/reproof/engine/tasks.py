@@ -6,7 +6,7 @@ import hashlib
 import marshal
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from reproof.model.errors import UnreadableError
 from reproof.model.facts.common import Fact, Gap
@@ -36,6 +36,15 @@ class Result(NamedTuple):
     digest: bytes | None
     facts: Mapping[str, tuple[Fact, ...]]
     encoded: Mapping[str, bytes] = {}
+
+
+def packed(numbered: Iterable[tuple[int, Task]]) -> list[tuple[Any, ...]]:
+    """Numbered tasks in a form that `marshal` takes."""
+    return [(number, *task) for number, task in numbered]
+
+
+def unpacked(rows: Iterable[tuple[Any, ...]]) -> dict[int, Task]:
+    return {row[0]: Task(*row[1:]) for row in rows}
 
 
 def digest_of(data: bytes) -> bytes:

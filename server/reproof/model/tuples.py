@@ -1,7 +1,7 @@
 """`typing.NamedTuple`, less what it costs to define one.
 
 The standard one compiles a constructor and each annotation of every class, and a scan loads about 150 classes. Here
-all with the same number of fields share one compiled constructor, which makes a definition seven times cheaper.
+all with the same number of fields share one compiled constructor, which makes a definition much cheaper.
 """
 
 from __future__ import annotations

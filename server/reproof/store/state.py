@@ -11,7 +11,6 @@ from typing import Literal
 CacheMode = Literal["auto", "read-only", "off", "rebuild"]
 
 CACHE_MODES: tuple[CacheMode, ...] = ("auto", "read-only", "off", "rebuild")
-CACHE_FILE = "cache.sqlite"
 
 
 def state_folder() -> str:
@@ -31,7 +30,7 @@ def project_folder(root: str) -> str:
 
 
 def cache_file(root: str) -> str:
-    return os.path.join(project_folder(root), CACHE_FILE)
+    return os.path.join(project_folder(root), "cache.sqlite")
 
 
 def make_private(folder: str) -> str:

@@ -18,7 +18,7 @@ from typing import Any, ClassVar
 
 from reproof.model.facts.flow import SITE_BITS, Block, Function, Hint, Operation, Parameter, Site
 from reproof.readers.flow import leaves
-from reproof.readers.flow.leaves import TEXT, UNKNOWN
+from reproof.readers.flow.leaves import QUOTES, TEXT, UNKNOWN
 from reproof.readers.flow.tokens import fields_of, tokens_of
 
 # From a range of the line, packed as a site is, to the site that stands for it.
@@ -35,7 +35,6 @@ _LEVELS |= {"+": 11, "-": 11, "*": 12, "/": 12, "//": 12, "%": 12, "@": 12, "**"
 _LEVELS |= dict.fromkeys("([.", _TRAILER)
 _ENDS_A_LIST = frozenset({"", ")", "]", "}", "=", ":", "in"})
 _TELLING = frozenset({"seed", "eval", "exec", "namedtuple", "getattr", "__import__", "import_module"})
-_QUOTES = ('"', "'")
 _LONGEST_CHAIN = 300
 
 
@@ -84,12 +83,12 @@ class Expressions:
         tokens, first, first_word = self.tokens, self.at, len(self.words)
         token = tokens[first]
         self.at = first + 1
-        if token[-1:] not in _QUOTES and (leaf := leaves.of(token)):
+        if token[-1:] not in QUOTES and (leaf := leaves.of(token)):
             value, words, attributes = leaf
             self.words += words
             if attributes:
                 value = self._attributes(value, attributes, first, first)
-        elif token.endswith(_QUOTES):
+        elif token.endswith(QUOTES):
             value = self._strings(first)
         elif start := self._STARTS.get(token):
             value = start(self, first)
@@ -215,12 +214,7 @@ class Expressions:
 
     def _call(self, callee: Operation, first: int) -> Operation:
         opening = self.at
-        if self.tokens[opening] == ")":
-            self.at += 1
-            arguments: list[Operation] = []
-            keywords: list[tuple[str, Operation]] = []
-        else:
-            arguments, keywords = self.arguments()
+        arguments, keywords = self.arguments()
         site = self.site(first)
         if callee[0] in ("name", "attribute"):
             self.calls.append(called := callee[1] if callee[0] == "name" else callee[2])
@@ -238,10 +232,10 @@ class Expressions:
             if callee[0] == "attribute" and callee[1][0] in ("name", "attribute"):
                 self.words.append("seed " + callee[1][1 if callee[1][0] == "name" else 2])
         elif called in ("eval", "exec"):
-            is_plain = callee[0] == "name" and first.endswith(_QUOTES) and comma in ",)" and arguments[0][0] != "format"
+            is_plain = callee[0] == "name" and first.endswith(QUOTES) and comma in ",)" and arguments[0][0] != "format"
             return self._embed(leaves.content_of(first).strip(), site) if is_plain else None
         elif called == "namedtuple":
-            if comma == "," and second.endswith(_QUOTES) and after in ",)" and len(arguments) > 1:
+            if comma == "," and second.endswith(QUOTES) and after in ",)" and len(arguments) > 1:
                 arguments[1] = "display", "tuple", leaves.field_names(second), site
         elif called == "getattr":
             self.words += ("." + name for name in literals[1:] if name is not None and callee[0] == "name")
@@ -266,10 +260,10 @@ class Expressions:
 
     def _strings(self, first: int) -> Operation:
         value = self._string(first)
-        if not self.tokens[self.at].endswith(_QUOTES):
+        if not self.tokens[self.at].endswith(QUOTES):
             return value
         parts = [value]
-        while self.tokens[self.at].endswith(_QUOTES):
+        while self.tokens[self.at].endswith(QUOTES):
             self.at += 1
             parts.append(self._string(self.at - 1))
         formats = tuple(part for part in parts if part[0] == "format")

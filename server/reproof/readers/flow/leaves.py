@@ -12,6 +12,7 @@ from reproof.model.patterns import regex
 UNKNOWN: Operation = ("typed", "")
 NONE: Operation = ("constant", None)
 TEXT: Operation = ("typed", "text")
+QUOTES = ('"', "'")
 
 # Each attribute of a dotted token, and the length of what follows it.
 Attributes = tuple[tuple[str, int], ...]

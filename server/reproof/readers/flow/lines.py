@@ -10,7 +10,7 @@ from reproof.model.facts.flow import Operation, Parameter, Site
 from reproof.model.patterns import regex
 from reproof.readers.flow import leaves
 from reproof.readers.flow.expressions import COMPARISON, Embedder, Expressions, NotPythonError, Placer
-from reproof.readers.flow.leaves import NONE, UNKNOWN
+from reproof.readers.flow.leaves import NONE, QUOTES, UNKNOWN
 
 BROKEN = "it does not parse"
 _PYTHON_2 = "it is Python 2"
@@ -138,7 +138,7 @@ class Line(Expressions):
     def _assignment(self, first: int) -> tuple[str, Any]:
         value, tokens = self.listed(), self.tokens
         if not tokens[self.at]:
-            is_docstring = self.at == first + 1 and tokens[first].endswith(("'", '"'))
+            is_docstring = self.at == first + 1 and tokens[first].endswith(QUOTES)
             return "", None if is_docstring else ("do", value)
         target, operator = self.target(value), tokens[self.at]
         if operator in _UPDATES:
@@ -148,8 +148,7 @@ class Line(Expressions):
             field = Parameter(intern(self.code[: self.ends[self.at - 2]]), hint=self.hint())
             operation = self._assigned(target, first) if tokens[self.at] else None
             return self._assigning(operation, target) if target == _ALL else ("field", (operation, field))
-        operation = self._assigned(target, first)
-        return self._assigning(operation, target) if target == _ALL else ("", operation)
+        return self._assigning(self._assigned(target, first), target)
 
     def _assigned(self, target: Operation, first: int) -> Operation:
         self.expect("=")
@@ -164,7 +163,7 @@ class Line(Expressions):
     def _assigning(self, operation: Operation | None, target: Operation) -> tuple[str, Any]:
         if target != _ALL:
             return "", operation
-        names = (leaves.content_of(token) for token in self.tokens if token.endswith(("'", '"')))
+        names = (leaves.content_of(token) for token in self.tokens if token.endswith(QUOTES))
         return "exports", (operation, [*filter(str.isidentifier, names)])
 
     def _return(self, first: int) -> tuple[str, Any]:
@@ -195,7 +194,7 @@ class Line(Expressions):
     def _old_statement(self, first: int) -> tuple[str, Any]:
         """`print` and `exec`, which may be Python 2's."""
         keyword, token = self.tokens[first : first + 2]
-        if not (token in (">>", "{", "`") or token.endswith(("'", '"')) or leaves.of(token)):
+        if not (token in (">>", "{", "`") or token.endswith(QUOTES) or leaves.of(token)):
             self.at = first
             return self._assignment(first)
         self.flaw = _PYTHON_2
