@@ -1,9 +1,11 @@
 """The project's NamedTuple does what the standard one does."""
 
 import copy
+import gc
 import inspect
 import pickle
 import typing
+from pathlib import Path
 
 import pytest
 
@@ -58,6 +60,24 @@ USES = {
 @pytest.mark.parametrize("use", USES)
 def test_a_use_gives_what_the_standard_class_gives(use):
     assert USES[use](Own) == USES[use](Standard)
+
+
+def test_fields_work_whenever_garbage_is_collected_during_the_import():
+    code, usual = compile(Path(tuples.__file__).read_text(), "tuples", "exec"), gc.get_threshold()
+    for allocations in range(1, 300):
+        module = {"__name__": "tuples"}
+        gc.collect(0)
+        gc.set_threshold(allocations, 1 << 20)
+        try:
+            exec(code, module)
+        finally:
+            gc.set_threshold(*usual)
+
+        class Pair(module["NamedTuple"]):
+            first: int
+            second: int
+
+        assert Pair(1, 2).second == 2, allocations
 
 
 def test_a_misuse_is_an_error():

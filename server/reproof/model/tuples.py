@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 _POSITIONS = [f"at{position}" for position in range(32)]
 # A field's getter knows only its position, so it works on any tuple.
-_GETTERS = [*map(vars(namedtuple("Positions", _POSITIONS)).get, _POSITIONS)]
+_Positions = namedtuple("_Positions", _POSITIONS)  # type: ignore[misc]
+_GETTERS = [getattr(_Positions, name) for name in _POSITIONS]
 _SCOPE = {"new": tuple.__new__}
 
 
