@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, AnyStr, cast
 
+from reproof.model import pattern_table
+
 _METHODS = ("search", "match", "fullmatch", "finditer", "findall", "sub", "subn", "split", "groups")
 
 
@@ -23,7 +25,7 @@ class _Deferred(Pattern):
         return getattr(self, name)
 
     def compile(self) -> None:
-        compiled = re.compile(self.pattern, self._flags)
+        compiled = pattern_table.compiled(self.pattern, self._flags)
         for name in _METHODS:
             setattr(self, name, getattr(compiled, name))
         # A class with `__getattr__` slows every use of an attribute.
@@ -37,6 +39,11 @@ def regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Stands in for `re.compile` at the top of a module. Call its methods; the functions of `re` do not take it."""
     _made.append(_Deferred(source, flags))
     return cast("re.Pattern[AnyStr]", _made[-1])
+
+
+def written() -> list[pattern_table.Written]:
+    """The patterns of the modules loaded so far."""
+    return [(pattern.pattern, pattern._flags) for pattern in _made]
 
 
 def compile_ahead() -> Iterator[None]:

@@ -128,6 +128,7 @@ _PARTS = {
     _IDENTICALLY: ("identically",),
     _REPRODUCED: ("reproduced",),
 }
+_PART_PATTERNS = {part: regex(part) for parts in _PARTS.values() for part in parts}
 
 _SUBJECT = regex(rf"\b(?:{_OUTPUT}|{_SOFTWARE})\b")
 _HEAD_NOUN = regex(rf"{_SUBJECT.pattern}(?= *$| (?:of|from|in|for|and|it|we|that|which|\w+ed|x+|itself)\b)")
@@ -220,7 +221,7 @@ def _shapes(text: str, is_front_page: bool) -> Iterator[re.Match[str]]:
 
 def _matches(text: str, *shapes: re.Pattern[str]) -> Iterator[re.Match[str]]:
     for shape in shapes:
-        if all(re.search(part, text) for part in _PARTS[shape]):
+        if all(_PART_PATTERNS[part].search(text) for part in _PARTS[shape]):
             yield from shape.finditer(text)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -36,6 +35,7 @@ _SIGNS = {
     "run": r"(?:change|var|differ|stable|consistent)\w*\W+(?:from|across|between|among|over|in|on|every|each) "
     r"(?:\w+ ){0,2}run",
 }
+_NEAR_SIGN = {word: regex(pattern) for word, pattern in _SIGNS.items() if pattern}
 _NEAR = 100
 _NOT_THE_MANUAL = regex(
     r"(?i)change|history|news|release|whats_?-?new|blog|posts|contribut|propos|roadmap|todo|migrat|upgrad|develop|"
@@ -100,7 +100,7 @@ def _may_promise(page: str) -> bool:
     for word, pattern in _SIGNS.items():
         at = page.find(word)
         while at >= 0:
-            if not pattern or re.search(pattern, " ".join(page[max(0, at - _NEAR) : at + _NEAR].split())):
+            if not pattern or _NEAR_SIGN[word].search(" ".join(page[max(0, at - _NEAR) : at + _NEAR].split())):
                 return True
             at = page.find(word, at + 1)
     return False

@@ -11,7 +11,7 @@ from reproof.model.tuples import NamedTuple
 _REST = r"""[^\s"'`,;:|&<>()]*"""
 CLUSTER_FOLDERS = "scratch", "gpfs", "lustre", "afs", "nfs", "u/scr"
 _CLUSTER = f"/(?:{'|'.join(CLUSTER_FOLDERS)})"
-_MACHINE_PATH = rf"""(?x)
+_MACHINE_PATH = regex(rf"""(?x)
     (?:(?<![\w./\\:}})\]*~%$-])|(?<=://)|(?<=:///)|(?<=[\w}}]:)(?=/[^/])|(?<=:-)|(?<=\s-[IL]))
     (?: (?:/(?:[a-z][\w-]*/)??(?:home\d?|homes)|(?:/mnt|/cygdrive)?(?:/[a-z])?/Users|(?:/run)?/media(?=/[\w.-]+/[A-Z]))
         /(?P<user>[^\W\d][\w.@-]*)(?![\w{{$<%*])
@@ -20,7 +20,7 @@ _MACHINE_PATH = rf"""(?x)
       | (?:[A-Z]:[\\/]|[c-h]:\\|[c-h]:/(?=[\w-]+/)|/Volumes/|/mnt/[c-h]/|/cygdrive/[a-z]/)\\?(?P<folder>[\w$][\w-]+)
       | {_CLUSTER}/(?!tmp|data)[a-z][\w.-]+(?=/\w)
       | /content/g?drive/My\ ?Drive(?=/\w)
-    ){_REST}"""
+    ){_REST}""")
 _MACHINE_HINTS = ("/home", "/Users/", ":\\", "/Volumes/", "/mnt/", "/media/", "/content/", "/cygdrive/")
 _OTHER_HINT = regex(rf":/\w|~\w+/|{_CLUSTER}/")
 # Folders that may come before `home` on a cluster or a desktop. Elsewhere `home` is an ordinary word.
@@ -46,14 +46,14 @@ RUNNER_USERS = frozenset(
 """Homes that are the same for everyone on a hosted CI service."""
 
 _REF = r"(?:refs/heads/(?P<head>[\w.-]+)|(?P<ref>[\w.-]+))"
-_BRANCH_URL = rf"""(?x)https?://(?:[^\s/@"']+@)?
+_BRANCH_URL = regex(rf"""(?x)https?://(?:[^\s/@"']+@)?
     (?: (?:raw\.githubusercontent\.com|raw\.github\.com|media\.githubusercontent\.com/media)/[^\s/]+/[^\s/]+/
       | (?:www\.|codeload\.)?github\.com/[^\s/]+/[^\s/]+/(?:raw|blob|archive|zipball|tarball|zip|tar\.gz)/
       | bitbucket\.org/[^\s/]+/[^\s/]+/(?:raw|get)/
       | cdn\.jsdelivr\.net/gh/[^\s/]+/[^\s/@]+@
       | [^\s/]+/(?:[^\s/]+/){{2,5}}(?:-/(?:raw|archive)|raw/branch)/
       | [^\s/]+/(?:[^\s/]+/){{1,3}}(?:raw|resolve)/
-    ){_REF}(?![\w{{$%*])[^\s"'`<>)]*"""
+    ){_REF}(?![\w{{$%*])[^\s"'`<>)]*""")
 _BRANCHES = frozenset({"main", "master", "dev", "devel", "develop", "development", "trunk", "HEAD", "gh-pages"})
 _ARCHIVE_SUFFIX = regex(r"\.(?:zip|tgz|tar(?:\.\w+)?)\Z")
 
@@ -75,7 +75,7 @@ def machine_paths(text: str) -> Iterator[MachineMatch]:
     """Each path in one person's home or on a local drive. Placeholders and well-known shared places are left out."""
     if not (any(hint in text for hint in _MACHINE_HINTS) or _OTHER_HINT.search(text)):
         return
-    for found in re.finditer(_MACHINE_PATH, text):
+    for found in _MACHINE_PATH.finditer(text):
         user = found["user"] or found["windows_user"] or found["tilde_user"] or ""
         is_shared = user.lower() in _SHARED_USERS or _SYSTEM_FOLDERS.fullmatch(found["folder"] or "")
         is_placeholder = _PLACEHOLDER_USER.fullmatch(user) or _PLACEHOLDER_PATH.search(found[0])
@@ -93,7 +93,7 @@ def branch_urls(text: str) -> Iterator[BranchMatch]:
     """Each URL of a file or an archive at a branch. A ref that may be a tag is not taken for one."""
     if "://" not in text:
         return
-    for found in re.finditer(_BRANCH_URL, text):
+    for found in _BRANCH_URL.finditer(text):
         ref = _ARCHIVE_SUFFIX.sub("", found["head"] or found["ref"])
         if found["head"] or is_branch(ref) or "/raw/branch/" in found[0]:
             yield BranchMatch(*found.span(), ref)

@@ -30,6 +30,7 @@ _EVERYDAY = regex(
     rf"({NAME}) *(?:\[({NAME}(?:, *{NAME})*)\])? *({_CLAUSES})?"
     rf" *(?:; *({_COMPARISON}(?: +(?:and|or) +{_COMPARISON})*))?"
 )
+_SPECIFIER = regex(_CLAUSES)
 _SCHEME = regex(r"(?i)(?:https?|file|ftp|(?:git|hg|svn|bzr)(?:\+\w+)?):")
 _ARCHIVES = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz", ".tar.xz", ".txz", ".tlz", ".tar.lz")
 _PROJECT_ROOT = r"(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\}|\$\{?PWD\}?)/?"
@@ -60,7 +61,7 @@ def normal_name(name: str) -> str:
 
 def normal_specifier(text: str) -> str | None:
     """A PEP 440 specifier without its spaces, or None if it is not one."""
-    if not text.strip() or re.fullmatch(_CLAUSES, text.strip()):
+    if not text.strip() or _SPECIFIER.fullmatch(text.strip()):
         return text.replace(" ", "").strip()
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 

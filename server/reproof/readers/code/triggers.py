@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby
 
 from reproof.model.patterns import regex
@@ -40,21 +40,22 @@ _NOT_A_PLAIN_CALL = regex(r"(?:[\w.]|def )\Z")
 _LONGEST_CALL = 2000
 
 
-def calls_named(text: str, names: frozenset[str]) -> Iterator[tuple[int, str]]:
-    """The opening parenthesis and the dotted name of whatever looks like a call of one of the names, last first.
+def _reversed_choice(names: frozenset[str]) -> str:
+    groups = groupby(sorted(name[::-1] for name in names), key=lambda name: name[0])
+    return "|".join(f"{first}(?:{'|'.join(name[1:] for name in rest)})" for first, rest in groups)
+
+
+_REVERSED_CALL = regex(rf"\( ?((?:{_reversed_choice(_NAMES)})(?!\w)(?! fed)(?:\.\s*+\w*+)*+)")
+
+
+def _known_calls(text: str) -> Iterator[tuple[int, str]]:
+    """The opening parenthesis and the dotted name of whatever looks like a call of one of `_NAMES`, last first.
 
     The text is searched backwards, so that the pattern starts with one literal character and runs ten times faster.
     """
-    for found in _reversed_calls(names).finditer(text[::-1]):
+    for found in _REVERSED_CALL.finditer(text[::-1]):
         dotted = "".join(found[1][::-1].split())
         yield len(text) - found.start() - 1, "?" + dotted if dotted.startswith(".") else dotted
-
-
-@lru_cache(maxsize=64)
-def _reversed_calls(names: frozenset[str]) -> re.Pattern[str]:
-    groups = groupby(sorted(name[::-1] for name in names), key=lambda name: name[0])
-    choices = "|".join(f"{first}(?:{'|'.join(name[1:] for name in rest)})" for first, rest in groups)
-    return re.compile(rf"\( ?((?:{choices})(?!\w)(?! fed)(?:\.\s*+\w*+)*+)")
 
 
 class Triggers:
@@ -96,7 +97,7 @@ class Triggers:
                     yield at
 
     def _candidates(self) -> Iterator[tuple[int, str]]:
-        yield from calls_named(self._text, _NAMES)
+        yield from _known_calls(self._text)
         for alias, target in self._bound.items():
             if alias not in _NAMES and target.rpartition(".")[2] in _NAMES:
                 yield from ((at + len(alias), alias) for at in occurrences(self._text, alias + "("))
