@@ -145,19 +145,20 @@ def _skip(call: Call, closure: Closure, *, is_recursive: bool) -> Value:
 def _bound(call: Call, closure: Closure) -> Iterator[tuple[str, Value]]:
     arguments, keywords = list(call.arguments), dict(call.keywords)
     for parameter in closure.function.parameters:
-        if parameter.kind == "*":
+        name, kind, _, hint = parameter
+        if kind == "*":
             value = holding("tuple", join_all(arguments) or Value()) if call.is_open else row(*arguments)
             arguments = []
-        elif parameter.kind == "**":
+        elif kind == "**":
             value = holding("dict", keywords.pop("**", Value()) if call.is_open else None)
-            value.parts |= {(name,): each for name, each in keywords.items()}
-        elif arguments and not parameter.kind:
-            value = _with_hint(call.frame.step(arguments.pop(0), call.site), parameter.hint)
-        elif parameter.name in keywords:
-            value = _with_hint(call.frame.step(keywords.pop(parameter.name), call.site), parameter.hint)
+            value.parts |= {(key,): each for key, each in keywords.items()}
+        elif (is_positional := arguments and not kind) or name in keywords:
+            value = arguments.pop(0) if is_positional else keywords.pop(name)
+            value = call.frame.step(value, call.site) if value.marks else value
+            value = _with_hint(value, hint) if hint else value
         else:
             value = _missing(call, closure, parameter)
-        yield parameter.name, value
+        yield name, value
 
 
 def _missing(call: Call, closure: Closure, parameter: Parameter) -> Value:

@@ -30,17 +30,7 @@ _TYPES = {str: "text", int: "int", bool: "int", type(None): "none"}
 
 
 def evaluate(frame: Frame, operation: Operation) -> Value:
-    kind = operation[0]
-    # Most operations are of these four kinds, and most names are local.
-    if kind == "name":
-        return frame.variables.get(operation[1]) or names.read(frame, operation[1])
-    if kind == "call":
-        return _call(frame, operation)
-    if kind == "attribute":
-        return objects.attribute(frame, evaluate(frame, operation[1]), operation[2], operation[3])
-    if kind == "constant":
-        return Value(_TYPES[type(operation[1])], NO_MARKS, None, operation[1])
-    return _EXPRESSIONS[kind](frame, operation)
+    return EVALUATORS[operation[0]](frame, operation)
 
 
 def name_in(operation: Operation) -> str:
@@ -54,14 +44,24 @@ def name_in(operation: Operation) -> str:
 
 def truth_of(frame: Frame, operation: Operation, value: Value) -> bool | None:
     """Whether a test holds. A generator that the caller may pass is taken to be passed; a seed may still be 0."""
-    if value.truth is None and not value.type and is_seed_like(name := name_in(operation)):
+    if (truth := value.truth) is None and not value.type and is_seed_like(name := name_in(operation)):
         frame.run.depends_on_caller = True
         return None if "seed" in name.lower() else True
-    return value.truth
+    return truth
+
+
+def _name(frame: Frame, operation: Operation) -> Value:
+    return frame.variables.get(operation[1]) or names.read(frame, operation[1])
+
+
+def _attribute(frame: Frame, operation: Operation) -> Value:
+    _, of, name, site = operation
+    return objects.attribute(frame, EVALUATORS[of[0]](frame, of), name, site)
 
 
 def _index(frame: Frame, operation: Operation) -> Value:
-    return members.get(frame, evaluate(frame, operation[1]), evaluate(frame, operation[2]), operation[3])
+    _, of, key, site = operation
+    return members.get(frame, EVALUATORS[of[0]](frame, of), EVALUATORS[key[0]](frame, key), site)
 
 
 def _slice(frame: Frame, operation: Operation) -> Value:
@@ -82,13 +82,12 @@ def _slice(frame: Frame, operation: Operation) -> Value:
 def _call(frame: Frame, operation: Operation) -> Value:
     _, callee, arguments, keywords, site = operation
     is_method = callee[0] == "attribute"
-    receiver = evaluate(frame, callee[1] if is_method else callee)
+    first = callee[1] if is_method else callee
+    receiver = EVALUATORS[first[0]](frame, first)
     call = _arguments(frame, arguments, keywords, site) if arguments or keywords else Call(frame, site)
-    if not is_method:
-        return calls.apply(call, receiver)
     if receiver.type == "outside":
-        return library.function_for(receiver.target, callee[2])(call)
-    return methods.call(call, receiver, callee[2], callee[1])
+        return library.function_for(receiver.target, callee[2] if is_method else "")(call)
+    return methods.call(call, receiver, callee[2], first) if is_method else calls.apply(call, receiver)
 
 
 def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operation], ...], site: Site) -> Call:
@@ -96,10 +95,8 @@ def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operat
     named: dict[str, Value] = {}
     is_open = False
     for argument in arguments:
-        if argument[0] == "name":
-            positional.append(frame.variables.get(argument[1]) or names.read(frame, argument[1]))
-        elif argument[0] != "spread":
-            positional.append(evaluate(frame, argument))
+        if (kind := argument[0]) != "spread":
+            positional.append(EVALUATORS[kind](frame, argument))
         elif (value := evaluate(frame, argument[1])).type == "tuple" and ITEM not in value.parts:
             positional += value.parts.values()
         else:
@@ -107,7 +104,7 @@ def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operat
             positional.append((item_of(listed) or Value()).varied().plus(listed.marks))
             is_open = True
     for name, argument in keywords:
-        value = evaluate(frame, argument)
+        value = EVALUATORS[argument[0]](frame, argument)
         if name:
             named[name] = value
             continue
@@ -122,13 +119,13 @@ def _arguments(frame: Frame, arguments: Block, keywords: tuple[tuple[str, Operat
 
 def _binary(frame: Frame, operation: Operation) -> Value:
     _, operator, left, right, site = operation
-    return operators.binary(frame, operator, evaluate(frame, left), evaluate(frame, right), site)
+    return operators.binary(frame, operator, EVALUATORS[left[0]](frame, left), EVALUATORS[right[0]](frame, right), site)
 
 
 def _compare(frame: Frame, operation: Operation) -> Value:
     _, operator, left, right = operation
     first, second = evaluate(frame, left), evaluate(frame, right)
-    if second.is_none and not first.is_constant and is_seed_like(name_in(left)):
+    if second.constant is None and not first.is_constant and is_seed_like(name_in(left)):
         # A seed of which nothing is known is taken to be given.
         frame.run.depends_on_caller = True
         return constant(operator in ("is not", "!="))
@@ -244,7 +241,12 @@ def _bind(frame: Frame, operation: Operation) -> Value:
     return value
 
 
-_EXPRESSIONS: dict[str, Callable[[Frame, Operation], Value]] = {
+# The commonest operations look here for themselves, which spares a call of `evaluate`.
+EVALUATORS: dict[str, Callable[[Frame, Operation], Value]] = {
+    "name": _name,
+    "call": _call,
+    "attribute": _attribute,
+    "constant": lambda frame, operation: Value(_TYPES[type(operation[1])], NO_MARKS, None, operation[1]),
     "typed": lambda frame, operation: Value(operation[1]),
     "spread": lambda frame, operation: members.as_list(frame, evaluate(frame, operation[1]), operation[2]),
     "function": lambda frame, operation: calls.defined(frame, operation[1]),

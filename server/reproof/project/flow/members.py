@@ -200,6 +200,8 @@ def merge(frame: Frame, mapping: Value, other: Value, site: Site) -> None:
 def get(frame: Frame, collection: Value, key: Value, site: Site) -> Value:
     """`collection[key]`."""
     kind, parts = collection.type, collection.parts
+    if not (kind or parts or key.marks or key.parts or isinstance(key.constant, str)):
+        return collection.product(collection.marks)
     if kind == "object":
         if (result := objects.call_special(Call(frame, site, (key,)), collection, "__getitem__")) is not None:
             return result
@@ -250,6 +252,8 @@ def shared(member: Value) -> Value:
 
 def shown(frame: Frame, value: Value, site: Site, *, sorts_keys: bool = False, sorts_sets: bool = False) -> Marks:
     """How the text of a value varies."""
+    if not value.parts and value.type not in ("set", "dict", "object"):
+        return value.marks
     marks = NO_MARKS
     # An object from outside the project may well sort a set that was stored in it.
     sorts_sets |= not value.type

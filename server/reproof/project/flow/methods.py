@@ -56,6 +56,8 @@ _DIAGNOSTIC = regex(r"(?i)log|err|sock|conn|bar|warn|debug|trace|monitor")
 def call(call: Call, receiver: Value, name: str, written: Operation = ("",)) -> Value:
     """`written` is the receiver as the code spells it."""
     kind = receiver.type
+    if not (kind or name in receiver.parts or name in call.run.methods_by_name):
+        return _of_any_value(call, receiver, name, written)
     if kind in ("module", "outside"):
         return calls.apply(call, objects.attribute(call.frame, receiver, name, call.site))
     if kind in ("object", "class", "super") or name in receiver.parts:
@@ -86,8 +88,8 @@ def _of_any_value(call: Call, receiver: Value, name: str, written: Operation) ->
     if name in call.run.program.direct_seeders:
         chance.seed_all(call, Value())
     if receiver.marks or receiver.parts or not library.is_inert(call):
-        return library.unknown(call, Value("", marks_in(receiver), receiver.library or None))
-    return Value("", NO_MARKS, receiver.library or None)
+        return library.unknown(call, receiver.product(marks_in(receiver)))
+    return receiver.product()
 
 
 def _known(call: Call, receiver: Value, name: str, written: Operation) -> Value | None:

@@ -182,6 +182,8 @@ def find(frame: Frame, value: Value, name: str, site: Site) -> Value | None:
 
 def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
     kind = value.type
+    if not (kind or name in value.parts or _says_something(name)):
+        return value.product(value.marks)
     if kind == "outside":
         return names.outside(f"{value.target}.{name}")
     if kind == "module":
@@ -192,11 +194,9 @@ def attribute(frame: Frame, value: Value, name: str, site: Site) -> Value:
         return value
     if kind in _HAS_METHODS:
         return Value("method", value.marks, (value, name))
-    if not _says_something(name):
-        return Value("", value.marks, value.library or None)
     if name in _SHAPE:
         return Value("", only(value.marks, TURN))
-    found = Value("", value.marks, value.library or None)
+    found = value.product(value.marks)
     if kind == "path" and name in _OF_PATHS:
         found.type, found.grain, found.target = "path" if name == "parent" else "text", _OF_PATHS[name], None
     elif name in _COARSE_NUMBERS or name[:3] == "tm_":

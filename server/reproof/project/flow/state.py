@@ -154,7 +154,7 @@ class Run:
             for origin, _ in each.marks:
                 if origin.home in self.focus:
                     return True
-            if each.target is not None and self.is_latent(each):
+            if each.type and each.target is not None and self.is_latent(each):
                 return True
         return False
 

@@ -87,7 +87,10 @@ def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
     is_positional = True
     for position, target in enumerate(targets):
         is_positional &= target[0] != "spread"
-        part = members.get(frame, value, constant(position) if is_positional else Value(), site)
+        if value.type or value.parts:
+            part = members.get(frame, value, constant(position) if is_positional else Value(), site)
+        else:
+            part = value.product(value.marks)
         if target[0] == "spread":
             assign(frame, target[1], holding("list", part), site)
         else:
@@ -95,12 +98,13 @@ def _unpack(frame: Frame, targets: Block, value: Value, site: Site) -> None:
 
 
 def _do(frame: Frame, statement: Operation) -> Ending:
-    return "raise" if expressions.evaluate(frame, statement[1]).type == "exit" else None
+    value = statement[1]
+    return "raise" if expressions.EVALUATORS[value[0]](frame, value).type == "exit" else None
 
 
 def _assign(frame: Frame, statement: Operation) -> None:
     _, targets, value, site, _ = statement
-    result = expressions.evaluate(frame, value)
+    result = expressions.EVALUATORS[value[0]](frame, value)
     for target in targets:
         if result.type == "generator" and value[0] == "call" and not (value[2] or value[3]):
             chance.expect_seed(frame, result, expressions.name_in(target))

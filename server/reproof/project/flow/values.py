@@ -100,6 +100,12 @@ class Value:
             return self
         return Value("", self.marks) if self.constant is None else Value(self.type, self.marks)
 
+    def product(self, marks: Marks = NO_MARKS) -> Value:
+        """Something of no known type that this value gives, and that comes from the same library."""
+        if self.type:
+            return Value("", marks, self.library or None)
+        return Value("", marks, self.target.partition(".")[0] if self.target else None)
+
     @property
     def is_constant(self) -> bool:
         return self.constant is not VARIABLE and self.constant is not OPTIONAL
@@ -116,10 +122,9 @@ class Value:
 
     @property
     def truth(self) -> bool | None:
-        if self.is_constant:
-            return bool(self.constant)
-        is_always_true = self.type in ("function", "class", "module", "generator") and self.constant is VARIABLE
-        return True if is_always_true else None
+        if self.constant is VARIABLE:
+            return True if self.type in ("function", "class", "module", "generator") else None
+        return None if self.constant is OPTIONAL else bool(self.constant)
 
 
 def constant(value: object) -> Value:

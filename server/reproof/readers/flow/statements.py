@@ -74,7 +74,7 @@ class Statements:
     def top_level(self, text: Text) -> Block:
         """Those of a module, or of one cell of a notebook."""
         self._text, self._shares_lines = text, isinstance(text, Source)
-        self._pending = [_END, *reversed([*logical_lines(text.text)])]
+        self._pending = [_END, *reversed(logical_lines(text.text))]
         return self._block(-1)
 
     def close_unit(self, owner: str, name: str) -> Unit:

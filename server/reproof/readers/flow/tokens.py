@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import accumulate, compress
 
 from reproof.model import limits
@@ -43,23 +42,31 @@ _GOES_ON = regex(r";[ \t]*+[^\n#]")
 _MOST_UNCLOSED = 8
 
 
-def logical_lines(text: str) -> Iterator[Logical]:
+def logical_lines(text: str) -> list[Logical]:
     """A line whose bracket is never closed is cut off before the next that is not indented below it.
 
     Each such line costs a search of the rest of the text, so a text with many ends there.
     """
     has_tabs, at, is_inline, unclosed = "\t" in text, 0, False, 0
-    match = _LINE.match
-    while at < len(text) and unclosed < _MOST_UNCLOSED and (found := match(text, at)):
-        margin, code, stop = found.groups()
+    lines = []
+    while unclosed < _MOST_UNCLOSED:
+        for found in _LINE.finditer(text, at):
+            margin, code, stop = found.groups()
+            if stop or is_inline or (has_tabs and "\t" in margin):
+                break
+            if code := code.rstrip():
+                lines.append((len(margin), found.start(2), code))
+        else:
+            break
         start, at = found.start(2), found.end()
-        indent = INLINE if is_inline else len(margin.expandtabs() if has_tabs else margin)
+        indent = INLINE if is_inline else len(margin.expandtabs())
         if is_inline := stop is not None:
             end, is_closed = _end_of_line(text, at - 1, indent)
             code, at, is_inline = text[start:end], end + text.startswith(";", end), bool(_GOES_ON.match(text, end))
             unclosed += not is_closed
         if code := code.rstrip():
-            yield indent, start, code
+            lines.append((indent, start, code))
+    return lines
 
 
 def _end_of_line(text: str, at: int, indent: int) -> tuple[int, bool]:
