@@ -9,14 +9,22 @@ _USER = regex(r"://(?:[^/:@]*:(?P<password>[^/]+)|(?P<token>[\w%.~+=-]{16,}):?(?
 _TOKEN_FIRST = regex(r"://(?P<token>[\w-]{16,}):(?:x-oauth-basic)?@")
 _QUERY = regex(r"(?i)[?&](?:\w*token|password|passwd|secret|api_?key|sig|[\w-]*signature)=(?P<value>[^&#),;]+)")
 _PLACEHOLDER = regex(r"\$\{?\w+\}?|\$?\{.*|%\(?\w*\)?s|%\w+%")
+_STRETCH = 2048
+"""Longer than any address that is looked at."""
 
 
 def mask(text: str) -> str:
     """Replace each character of a credential with `*`, so that every position stays where it was."""
     # In a notebook full of images, `find` gets to an address many times sooner than a pattern does.
     parts: list[str] = []
-    done, at = 0, text.find("://")
+    done, looked, at = 0, 0, text.find("://")
     while at >= 0:
+        if at >= looked:
+            # A lock file has thousands of addresses, and hardly any with one of these signs.
+            ahead, looked = text[at : at + 2 * _STRETCH], at + _STRETCH
+            if not ("@" in ahead or "?" in ahead or "&" in ahead):
+                at = text.find("://", looked)
+                continue
         found = _URL.match(text, at)
         if found and (masked := _masked(found[0])) != found[0]:
             parts += text[done:at], masked

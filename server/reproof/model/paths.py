@@ -37,7 +37,7 @@ def folder_of(path: str) -> str:
 def folders_above(path: str) -> Iterator[str]:
     """Each folder that holds a path, nearest first and the root last."""
     while path:
-        path = folder_of(path)
+        path = path.rpartition("/")[0]
         yield path
 
 
@@ -75,6 +75,7 @@ def _folder_roles(folder: str) -> frozenset[str]:
     return frozenset(roles)
 
 
+@lru_cache(maxsize=1 << 16)
 def is_test(path: str) -> bool:
     return "test" in _folder_roles(folder_of(path)) or _TEST_FILE.fullmatch(name_of(path)) is not None
 

@@ -10,7 +10,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 
 from reproof.model.decoding import decode
 from reproof.model.masking import mask
@@ -100,7 +101,7 @@ class Text:
         if len(self.text) > _LARGE:
             # Splitting is faster by the line, but would copy every image in a notebook.
             return [0, *map(re.Match.end, re.finditer("\n", self.text))]
-        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]])]
+        return [0, *accumulate(map(add, map(len, self.text.split("\n")[:-1]), repeat(1)))]
 
     @cached_property
     def utf8(self) -> bytes:
@@ -169,25 +170,23 @@ class Excerpt(Text):
         return self.parent.in_file(*self._range_in_parent(start, end))
 
     def _range_in_parent(self, start: int, end: int) -> tuple[int, int]:
-        own, first, last, is_verbatim = self._piece_at(start)
-        if is_verbatim and start < end <= own + last - first:
-            return first + start - own, first + end - own
-        first = self._in_parent(start)[0]
-        return first, max(first, self._in_parent(end - 1)[1]) if end > start else first
-
-    def _piece_at(self, offset: int) -> tuple[int, int, int, bool]:
-        """A piece, and whether it is as long as what it stands for."""
         if not isinstance(pieces := self._pieces, list):
             pieces = self._pieces = pieces()
+        # Most ranges lie within one piece, which is as long as what it stands for.
+        after = bisect_left(pieces, (start + 1,), 1)
+        own, first, last = pieces[after - 1]
+        if start < end <= own + last - first == (pieces[after][0] if after < len(pieces) else len(self.text)):
+            return first + start - own, first + end - own
+        first = self._in_parent(pieces, start)[0]
+        return first, max(first, self._in_parent(pieces, end - 1)[1]) if end > start else first
+
+    def _in_parent(self, pieces: list[Piece], offset: int) -> tuple[int, int]:
+        """The range in the parent that spells the character at an offset."""
         after = bisect_left(pieces, (offset + 1,), 1)
         own, start, end = pieces[after - 1]
-        return own, start, end, (pieces[after][0] if after < len(pieces) else len(self.text)) - own == end - start
-
-    def _in_parent(self, offset: int) -> tuple[int, int]:
-        """The range in the parent that spells the character at an offset."""
-        own, start, end, is_verbatim = self._piece_at(offset)
         if offset >= len(self.text):
             return end, end
+        is_verbatim = own + end - start == (pieces[after][0] if after < len(pieces) else len(self.text))
         return (start + offset - own, start + offset - own + 1) if is_verbatim else (start, end)
 
 

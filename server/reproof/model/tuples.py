@@ -6,9 +6,11 @@ all with the same number of fields share one compiled constructor, which makes a
 
 from __future__ import annotations
 
+import copyreg
 from collections import namedtuple
 from collections.abc import Iterable
 from functools import cache
+from operator import attrgetter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,6 +19,8 @@ _POSITIONS = [f"at{position}" for position in range(32)]
 _Positions = namedtuple("_Positions", _POSITIONS)  # type: ignore[misc]
 _GETTERS = [getattr(_Positions, name) for name in _POSITIONS]
 _SCOPE = {"new": tuple.__new__}
+# A cold scan pickles thousands of these tuples, and this runs no Python code.
+_REDUCE = attrgetter("__class__", "_plain")
 
 
 @cache
@@ -38,6 +42,7 @@ class _Definer(type):
             kind._fields = kind.__match_args__ = fields  # type: ignore[misc]
             for position, field in enumerate(fields):
                 setattr(kind, field, _GETTERS[position])
+            copyreg.pickle(kind, _REDUCE)
         return kind  # type: ignore[no-any-return]
 
 
@@ -60,8 +65,7 @@ class _NamedTuple(tuple[Any, ...], metaclass=_Definer):
     def _asdict(self) -> dict[str, Any]:
         return dict(zip(self._fields, self, strict=True))
 
-    def __reduce_ex__(self, protocol: object) -> tuple[type, tuple[Any, ...]]:
-        return type(self), tuple(self)
+    _plain = property(tuple)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"

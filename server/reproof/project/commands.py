@@ -71,4 +71,9 @@ def _has_site(tree: Tree) -> bool:
 
 def is_for_clones(project: Project, page: str) -> bool:
     """Whether a page's readers have the repository. Those of a published manual mostly have their own project."""
-    return paths.is_readme(page) or not project.tree.derive(_has_site) or _FOR_CLONES.search(page) is not None
+    return paths.is_readme(page) or not project.tree.derive(_has_site) or _is_named_for_clones(page)
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_clones(page: str) -> bool:
+    return _FOR_CLONES.search(page) is not None

@@ -23,8 +23,6 @@ _OUTPUT_OPTION = regex(r"-o|--?[\w-]*(?:out|save|dest|export|write|report|log|re
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist", "default")
 _UP = regex(r"(?:\.{1,2}/|/|\*/(?=.*\w.*\.))*")
 
-_is_test = lru_cache(maxsize=1 << 16)(paths.is_test)
-
 
 def recipe_files(tree: Tree) -> list[str]:
     """The files, other than Python and shell scripts, that may say how a file is made."""
@@ -44,7 +42,7 @@ def may_be_made(project: Project, path: str, reader: str) -> bool:
     return any(
         _any_covers(patterns, path, source == reader)
         for source, patterns in _patterns(project)
-        if is_for_test or not _is_test(source)
+        if is_for_test or not paths.is_test(source)
     )
 
 
@@ -70,14 +68,14 @@ def writers(project: Project) -> dict[str, set[str]]:
     """For the name of a file, the modules, notebooks and Makefiles that are seen to write one, other than tests."""
     found: dict[str, set[str]] = {}
     for outputs in project.all(Outputs):
-        for path in () if _is_test(outputs.path) else outputs.written:
+        for path in () if paths.is_test(outputs.path) else outputs.written:
             found.setdefault(paths.name_of(path), set()).add(outputs.path)
     return found
 
 
 @derived
 def _literal_patterns(project: Project) -> set[str]:
-    return {pattern for source, patterns in _patterns(project) if not _is_test(source) for pattern in patterns}
+    return {pattern for source, patterns in _patterns(project) if not paths.is_test(source) for pattern in patterns}
 
 
 def _pointers_to(path: str) -> Iterator[str]:
@@ -123,7 +121,9 @@ def _without_start(path: str) -> str:
 @derived
 def _made_folders(project: Project) -> set[str]:
     """The folders that the project makes because a clone lacks them. What goes into them is not known."""
-    folders = {folder for outputs in project.all(Outputs) if not _is_test(outputs.path) for folder in outputs.folders}
+    folders = {
+        folder for outputs in project.all(Outputs) if not paths.is_test(outputs.path) for folder in outputs.folders
+    }
     folders |= {
         made.path for made in project.all(Creates) if made.how == "folder" and made.path and made.origin != "docs"
     }

@@ -14,7 +14,8 @@ from reproof.reuse.fingerprints import digest_of
 from reproof.reuse.normal_form import form_of
 from reproof.reuse.parentheses import ends_a_value
 
-_CONSTANT = regex(r'["\d]|(?:True|False|None)\Z')
+_LITERAL_STARTS = frozenset('"0123456789')
+_NAMED = frozenset({"True", "False", "None"})
 # A string such as "bilinear" chooses what the code does. A message or a path may differ without changing a result.
 _OPTION = regex(r'"[A-Za-z][\w-]{0,30}')
 
@@ -25,21 +26,25 @@ def read(source: Source) -> Iterator[FunctionConstants]:
             if len(found.owners) <= 1 and (form := form_of(code.text, found.start, found.end)):
                 at = code.span(found.name_start, found.name_start + len(found.name))
                 tokens = form.exact()
-                shape = digest_of("<constant>" if _CONSTANT.match(token) else token for token in tokens)
-                constants = tuple(_constants(code, found, tokens, at))
-                yield FunctionConstants(at, ".".join([*found.owners, found.name]), shape, constants)
+                places = [at for at, token in enumerate(tokens) if token[:1] in _LITERAL_STARTS or token in _NAMED]
+                shape = tokens.copy()
+                for place in places:
+                    shape[place] = "<constant>"
+                constants = tuple(_constants(code, found, tokens, places, at))
+                yield FunctionConstants(at, ".".join([*found.owners, found.name]), digest_of(shape), constants)
 
 
-def _constants(code: Text, function: lexer.Definition, tokens: list[str], fallback: Span) -> Iterator[Constant]:
+def _constants(
+    code: Text, function: lexer.Definition, tokens: list[str], places: list[int], fallback: Span
+) -> Iterator[Constant]:
     written: dict[str, list[re.Match[str]]] = {}
     for token in reversed([*statements.TOKEN.finditer(code.text, function.start, function.end)]):
-        if token[1].endswith(("'", '"')):
-            written.setdefault(statements.string(token[1]), []).append(token)
-        elif _CONSTANT.match(token[1].lstrip(".")):
-            written.setdefault(statements.number(token[1]) if token[1][0] not in "TFN" else token[1], []).append(token)
-    for index, value in enumerate(tokens):
-        if not _CONSTANT.match(value):
-            continue
+        if (text := token[1]).endswith(("'", '"')):
+            written.setdefault(statements.string(text), []).append(token)
+        elif text in _NAMED or text.lstrip(".")[:1] in _LITERAL_STARTS:
+            written.setdefault(text if text in _NAMED else statements.number(text), []).append(token)
+    for index in places:
+        value = tokens[index]
         # What stands in an f-string, or was joined from several strings, has no token of its own.
         found = written[value].pop() if written.get(value) else None
         at = code.span(*found.span(1)) if found else fallback

@@ -73,7 +73,9 @@ class BranchMatch(NamedTuple):
 
 def machine_paths(text: str) -> Iterator[MachineMatch]:
     """Each path in one person's home or on a local drive. Placeholders and well-known shared places are left out."""
-    if not (any(hint in text for hint in _MACHINE_HINTS) or _OTHER_HINT.search(text)):
+    if "/" not in text and "\\" not in text:
+        return
+    if not (any(map(text.__contains__, _MACHINE_HINTS)) or _OTHER_HINT.search(text)):
         return
     for found in _MACHINE_PATH.finditer(text):
         user = found["user"] or found["windows_user"] or found["tilde_user"] or ""

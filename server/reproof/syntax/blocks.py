@@ -40,7 +40,8 @@ class Pieces:
 
     def add(self, start: int, end: int, words: str | None = None, *, is_literal: bool = False) -> None:
         """Take a range, or the words that stand for it."""
-        words = self.source.text[start:end] if words is None else words
+        if words is None:
+            words = self.source.text[start:end]
         if is_literal:
             self._literals.append((self._length, self._length + len(words)))
         if words or not self.words:

@@ -19,7 +19,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
 )
-_BOUNDARIES = frozenset({"Paragraph", "Heading", "Item", "List", "TableCell", "CodeBlock", "HtmlBlock", "BlockQuote"})
+_BOUNDARIES = frozenset({"Paragraph", "Heading", "Item", "List", "Table", "CodeBlock", "HtmlBlock", "BlockQuote"})
 _HIDDEN = frozenset({"Image", "Strikethrough", "MetadataBlock"})
 _MKDOCS_CONTAINER = regex(r' *(?:===[!+]? +"|(?:!!!|\?\?\?\+?) +\w)')
 _NEXT_CONTAINER = regex(rf"\n{_MKDOCS_CONTAINER.pattern}")
@@ -29,6 +29,7 @@ _MYST_CONTAINER = regex(
 )
 _HTML_MARKUP = regex(r"<!--.*?(?:-->|\Z)|</?([A-Za-z][\w-]*+)[^<>]*+>|&#?\w{1,8};|\n", re.S)
 _HTML_BLOCKS = regex(r"p|div|li|t[dh]|h[1-6]|summary|pre|script|style|blockquote")
+_LETTER = regex(r"[^\W\d]")
 _MAX_DEPTH = 8
 
 
@@ -91,8 +92,15 @@ class _Parser:
                 (name,) = event
                 value = event[name]
             if name == "Start" or name == "End":
-                ((tag, detail),) = ((value, None),) if isinstance(value, str) else value.items()
-                if tag in _BOUNDARIES:
+                if type(value) is str:
+                    tag, detail = value, None
+                else:
+                    (tag,) = value
+                    detail = value[tag]
+                if tag == "TableCell":
+                    if self.pieces.words:
+                        self.end_cell()
+                elif tag in _BOUNDARIES:
                     (self.start if name == "Start" else self.end)(tag, detail)
                 elif tag in _HIDDEN:
                     self.hidden += 1 if name == "Start" else -1
@@ -121,9 +129,15 @@ class _Parser:
             if block := self.take().block("code", ()):
                 _read_html(block.text, self.outline)
         elif self.pieces.words:
-            kind: Kind = "cell" if tag == "TableCell" else "item" if self.open_items else "paragraph"
-            self.outline.add(kind, self.take())
+            self.outline.add("item" if self.open_items else "paragraph", self.take())
         self.open_items -= tag == "Item"
+
+    def end_cell(self) -> None:
+        # Tables of results have thousands of cells with only figures, which no reader has a use for.
+        if any(map(_LETTER.search, self.pieces.words)):
+            self.outline.add("cell", self.take())
+        else:
+            self.take()
 
     def end_code(self, pieces: Pieces) -> None:
         if not _MYST_CONTAINER.match(self.info):

@@ -47,7 +47,7 @@ _ONLY_QUOTED = regex(
     r""" *+(?!(?:for|case|select|function|unset|unsetenv|declare|typeset|export|readonly|local|in)\b)[a-z][\w./-]*+"""
     r"""(?: ++(?:[\w./:,+@%=?*-]++|'[^'\n]*+'|"[^"\\$`\n]*+")++)++ *+"""
 )
-_WORD = regex(r"""(?:'[^']*+'|"[^"]*+"|\S)++""")
+_WORD = regex(r"""(?:[^\s'"]++|'[^']*+'|"[^"]*+"|\S)++""")
 _QUOTING = regex(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.S)
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*(?:\[\w+\])?=(?!=)")
 _MOST_LINES = 20_000
@@ -75,8 +75,8 @@ class Token(NamedTuple):
 
     @property
     def at(self) -> Span:
-        inner = self if self.end - self.start == len(self.text) else self.part(0)
-        return self.source.span(inner.start, inner.end)
+        source, start, end, text = self
+        return source.span(start, end) if end - start == len(text) else source.span(*self.part(0)[1:3])
 
     def part(self, start: int, end: int | None = None) -> Token:
         """A slice of the value, placed as exactly as the quoting allows."""
@@ -180,7 +180,8 @@ def _masked(code: str) -> str:
     def as_space(found: re.Match[str]) -> str:
         return " " * len(found[0])
 
-    code = _KEYWORDS.sub(as_space, code, count=1)
+    if (keywords := _KEYWORDS.match(code)) and keywords.end():
+        code = as_space(keywords) + code[keywords.end() :]
     if "\\" in code:
         code = _CONTINUATION.sub(as_space, code)
     if "{{" in code or "<<" in code:
@@ -236,14 +237,14 @@ def _add(statement: Statement, node: tree_sitter.Node, line: Line) -> None:
 
 
 def _token(line: Line, start: int, end: int) -> Token:
-    start, end = line.start + start, line.start + end
-    text = line.source.text[start:end]
+    source, start, end = line.source, line.start + start, line.start + end
+    text = source.text[start:end]
     if "'" in text or '"' in text or "\\" in text:
         # A backslash before a letter is kept, since it is far more often Windows' separator than an escape.
         text = _QUOTING.sub(lambda quoted: quoted[quoted.lastindex or 0], text)
     if len(text) > _LONGEST_WORD:
         text = text[:_LONGEST_WORD] + "…"
-    return tuple.__new__(Token, (line.source, start, end, text))
+    return tuple.__new__(Token, (source, start, end, text))
 
 
 def is_assignment(word: Token) -> bool:

@@ -135,7 +135,7 @@ class Statements:
     def _read(self, code: str, start: int, base: Site) -> tuple[Line, Site]:
         if not self._shares_lines:
             return Line(code, partial(self._numbered_site, start), self._embedded), 0
-        is_late = "lambda" in code or "eval" in code or "exec" in code or _DEFINES.match(code)
+        is_late = "lambda" in code or "eval" in code or "exec" in code or (code[0] in "@acd" and _DEFINES.match(code))
         if is_late or len(code) > _LONGEST_KNOWN:
             return Line(code, (start * _BOTH_ENDS).__add__, self._embedded), 0
         line = Line(code, (-len(code) * _BOTH_ENDS).__add__, self._embedded)

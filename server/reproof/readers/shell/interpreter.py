@@ -108,13 +108,13 @@ def _module_run_by(session: Session, words: Sequence[Token]) -> Sequence[Token] 
 
 def _record(session: Session, whole: Sequence[Token], words: Sequence[Token]) -> None:
     source, start, end = whole[0].source, whole[0].start, whole[-1].end
-    arguments = tuple(word.text for word in words[1:])
-    command = Command(source.span(start, end), session.origin, words[0].text, arguments, session.folder)
+    arguments = tuple([word.text for word in words[1:]])
+    common = source.span(start, end), session.origin, words[0].text, arguments, session.folder
     if session.origin == "docs":
-        written = " ".join(word.raw for word in whole)[:_LONGEST_COMMAND]
-        session.facts.append(command._replace(written=written, language=session.setting.language))
+        written = " ".join([word.source.text[word.start : word.end] for word in whole])[:_LONGEST_COMMAND]
+        session.facts.append(Command(*common, written=written, language=session.setting.language))
     else:
-        session.facts.append(command._replace(places=tuple(word.at for word in words[1:])))
+        session.facts.append(Command(*common, places=tuple([word.at for word in words[1:]])))
 
 
 def _dispatch(session: Session, words: Sequence[Token]) -> None:

@@ -115,7 +115,7 @@ def _read_configs(session: Session, words: Sequence[Token], *, is_own: bool) -> 
             if not equals:
                 continue
             value = word.part(len(flag) + 1)
-        if _CONFIG.fullmatch(value.text) and is_literal(value.text):
+        if "." in value.text and _CONFIG.fullmatch(value.text) and is_literal(value.text):
             is_named = _CONFIG_OPTION.fullmatch(flag) and not re.search("out|save|dump|export|write", flag)
             is_yaml_operand = is_own and not flag and value.text.endswith((".yaml", ".yml"))
             if is_named or (is_own and _CONFIG_FOLDER.search(value.text)):
