@@ -86,13 +86,14 @@ class _Parser:
         extra_bytes = self.page.continuation_bytes
         events: Iterable[tuple[Any, Any]] = pyromark.events_with_range(self.page.utf8.decode(), options=_OPTIONS)
         for event, where in events:
+            value: Any
             if type(event) is str:
                 name, value = event, ""
             else:
                 (name,) = event
                 value = event[name]
             if name == "Start" or name == "End":
-                if type(value) is str:
+                if isinstance(value, str):
                     tag, detail = value, None
                 else:
                     (tag,) = value
