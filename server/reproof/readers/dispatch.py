@@ -62,6 +62,7 @@ _WITH_COMMANDS = frozenset(
 _USUAL = (
     *("readers.shell", "readers.docs", "syntax.markdown", "readers.promises", "readers.requirements", "readers.python"),
     *("readers.constants", "readers.pyproject", "readers.workflow", "readers.config_values", "readers.shell_script"),
+    *("readers.notebook", "readers.function_constants", "readers.tox", "readers.locks", "readers.dockerfile"),
 )
 _PATTERN = regex("|".join(f"(?P<p{number}>{pattern})" for number, (pattern, _) in enumerate(_BY_PATTERN)))
 
