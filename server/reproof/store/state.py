@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import sys
 from contextlib import suppress
 from typing import Literal
 
@@ -17,6 +18,10 @@ def state_folder() -> str:
     given = os.environ.get("REPROOF_STATE_DIR") or os.environ.get("REPROCHECK_STATE_DIR")
     if given:
         return os.path.abspath(os.path.expanduser(given))
+    # Importing platformdirs is a good part of a small scan, so the everyday case on Linux goes without it.
+    base = os.environ.get("XDG_STATE_HOME") or os.path.join(os.environ.get("HOME", ""), ".local", "state")
+    if sys.platform == "linux" and "ANDROID_ROOT" not in os.environ and base == os.path.abspath(base).strip():
+        return os.path.join(base, "reproof")
     from platformdirs import user_state_dir
 
     return user_state_dir("reproof", appauthor=False)
