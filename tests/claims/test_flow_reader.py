@@ -103,6 +103,7 @@ def test_this_package_is_read_as_python_reads_it():
         "try: pass\nexcept* OSError, KeyError: pass\nfinally: print(time.time())",
         "class Box[T = int](metaclass=type): size: int = 1\nprint([*{1: time.time()}.values()])",
         "if True:\n\tif True:\n\t\tprint(time.time())\n\f\nx = 1",
+        'def idle():\n    """Only this."""\n"""a""" if print(time.time()) else """b"""',
     ],
 )
 def test_syntax_of_any_version_is_followed(tmp_path, code):
