@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Self
 
 
@@ -24,6 +25,23 @@ def scratch_file() -> IO[bytes]:
     import tempfile
 
     return tempfile.TemporaryFile()
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    """Put off Ctrl+C, so that it cannot come between the start of a child and the setting up of its end.
+
+    What starts within the block never sees Ctrl+C, and is for this process to end.
+    """
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Fork:

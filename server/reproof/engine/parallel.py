@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from itertools import accumulate
 from typing import IO
 
-from reproof.engine.forks import Fork, can_fork, cores, scratch_file
+from reproof.engine.forks import Fork, can_fork, cores, interrupts_held, scratch_file
 from reproof.engine.standby import MOST_TASKS, Standby
 from reproof.engine.tasks import Result, Task, failed, packed, read_one, results_in, take, unpacked, work
 from reproof.model.facts.common import Gap
@@ -107,7 +107,8 @@ class Batch:
         for mark in range(_OWN + 1 + len(self._children), _OWN + count):
             try:
                 output = stack.enter_context(scratch_file())
-                poll = self._fork(mark, output, stack) if can_fork() else self._spawn(mark, count, output, stack)
+                with interrupts_held():
+                    poll = self._fork(mark, output, stack) if can_fork() else self._spawn(mark, count, output, stack)
             except OSError:
                 break
             self._children.append(_Child(mark, output, poll))

@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from reproof.engine import tasks
-from reproof.engine.forks import Fork, scratch_file
+from reproof.engine.forks import Fork, interrupts_held, scratch_file
 from reproof.engine.tasks import Task
 from reproof.model import patterns
 from reproof.readers import dispatch
@@ -40,7 +40,8 @@ class Standby:
         self._bell, self._button = os.pipe()
         stack.callback(os.close, self._bell)
         stack.callback(os.close, self._button)
-        self.poll = stack.enter_context(Fork(self._serve)).poll
+        with interrupts_held():
+            self.poll = stack.enter_context(Fork(self._serve)).poll
 
     def read(self, root: str, mark: int, numbered: list[tuple[int, Task]]) -> None:
         """Have it work through the tasks in this order, and put `mark` on those that it takes."""

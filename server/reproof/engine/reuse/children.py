@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO
 
-from reproof.engine.forks import can_fork, cores, scratch_file
+from reproof.engine.forks import can_fork, cores, interrupts_held, scratch_file
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.reuse import Fingerprint
 from reproof.model.text import Source
@@ -109,9 +109,10 @@ class _Child(NamedTuple):
 
 
 def _start(job: Job, stack: ExitStack) -> _Child:
-    child = _fork(job) if can_fork() else _spawn(job)
-    stack.callback(child.output.close)
-    stack.callback(child.end)
+    with interrupts_held():
+        child = _fork(job) if can_fork() else _spawn(job)
+        stack.callback(child.output.close)
+        stack.callback(child.end)
     return child
 
 
