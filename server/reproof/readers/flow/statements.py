@@ -44,7 +44,6 @@ _MOST_CLAUSES = 100
 _MOST_KNOWN = 1 << 13
 _LONGEST_KNOWN = 1000
 
-_DOCSTRING = Line('""', int, lambda code, site: None)
 _known: dict[str, Line] = {}
 
 
@@ -134,8 +133,6 @@ class Statements:
         return line, base
 
     def _read(self, code: str, start: int, base: Site) -> tuple[Line, Site]:
-        if code.startswith('"""') and code.find('"""', 3) == len(code) - 3 and code[-4] != "\\":
-            return _DOCSTRING, 0
         if not self._shares_lines:
             return Line(code, partial(self._numbered_site, start), self._embedded), 0
         is_late = "lambda" in code or "eval" in code or "exec" in code or (code[0] in "@acd" and _DEFINES.match(code))
