@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Self
 
 
@@ -45,15 +45,14 @@ def interrupts_held() -> Iterator[None]:
 
 
 class Fork:
-    """Runs a function in a child at once. Leaving the `with` block kills a child that still runs."""
+    """Runs a function in a child at once, which may return an exit status. Leaving the `with` block ends the child."""
 
-    def __init__(self, work: Callable[[], None]) -> None:
+    def __init__(self, work: Callable[[], int | None]) -> None:
         self._status: int | None = None
         self._pid = os.fork()
         if self._pid == 0:
             try:
-                work()
-                os._exit(0)
+                os._exit(work() or 0)
             finally:
                 os._exit(1)
 
@@ -64,10 +63,16 @@ class Fork:
             self._status = os.waitstatus_to_exitcode(status) if ended else None
         return self._status
 
+    def end(self) -> None:
+        """Kill the child if it still runs."""
+        if self._status is None:
+            # Ctrl+C may have come after it was waited for, and before its status was kept.
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(self._pid, signal.SIGKILL)
+                self.poll(True)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._status is None:
-            os.kill(self._pid, signal.SIGKILL)
-            self.poll(True)
+        self.end()

@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO
 
-from reproof.engine.forks import can_fork, cores, interrupts_held, scratch_file
+from reproof.engine.forks import Fork, can_fork, cores, interrupts_held, scratch_file
 from reproof.model.errors import UnreadableError, cause_of
 from reproof.model.facts.reuse import Fingerprint
 from reproof.model.text import Source
@@ -118,29 +118,14 @@ def _start(job: Job, stack: ExitStack) -> _Child:
 
 def _fork(job: Job) -> _Child:
     reading, writing = os.pipe()
-    pid = os.fork()
-    if pid == 0:
-        status = 1
-        try:
-            os.close(reading)
-            status = work(job, open(writing, "wb"))  # noqa: SIM115
-        finally:
-            os._exit(status)
+
+    def compare() -> int:
+        os.close(reading)
+        return work(job, open(writing, "wb"))
+
+    child = Fork(compare)
     os.close(writing)
-    ended: list[int] = []
-
-    def wait() -> int:
-        if not ended:
-            ended.append(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-        return ended[0]
-
-    def end() -> None:
-        if not ended:
-            with suppress(ProcessLookupError, ChildProcessError):
-                os.kill(pid, signal.SIGKILL)
-                wait()
-
-    return _Child(open(reading, "rb"), wait, end)
+    return _Child(open(reading, "rb"), lambda: child.poll(True) or 0, child.end)
 
 
 def _spawn(job: Job) -> _Child:
